@@ -1,0 +1,1 @@
+"""Random heads, counterexample search and witnesses."""

@@ -1,0 +1,1 @@
+"""Measurements and claims on real checkpoints."""

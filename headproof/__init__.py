@@ -1,0 +1,1 @@
+"""Settle claims about attention heads. The API is in `theory`, `checks` and `empirical`."""

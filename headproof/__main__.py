@@ -1,0 +1,3 @@
+from headproof.cli import main
+
+main()

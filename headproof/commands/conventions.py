@@ -1,0 +1,56 @@
+"""What all commands share: the output options, the way results leave, and exit statuses."""
+
+import sys
+from collections.abc import Callable, Iterable
+from enum import IntEnum
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", file_okay=False, help="Save the results in this folder."),
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Fixes every random choice.")]
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+    INTERNAL_ERROR = 4
+    INTERRUPTED = 130
+
+
+def exit_status(statuses: Iterable[str]) -> Exit:
+    seen = set(statuses)
+    if seen & {"refuted", "fails"}:
+        return Exit.FAILED
+    return Exit.INCONCLUSIVE if "inconclusive" in seen else Exit.OK
+
+
+def finish(
+    document: dict[str, Any],
+    show: Callable[[dict[str, Any]], None],
+    *,
+    as_json: bool,
+    out: Path | None,
+    statuses: Iterable[str] = (),
+) -> NoReturn:
+    """Print a command's document, save it as `out`/KIND.json, and exit as `statuses` demand."""
+    from headproof.theory.support.documents import dumps, save_document
+
+    # Printing comes first, so that a full disk does not lose a long run's result; saving
+    # still happens if the reader closes the pipe.
+    try:
+        if as_json:
+            sys.stdout.write(dumps(document))
+        else:
+            show(document)
+    finally:
+        if out is not None:
+            save_document(out / f"{document['kind']}.json", document)
+    raise typer.Exit(exit_status(statuses))

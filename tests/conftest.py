@@ -1,0 +1,73 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from headproof.cli import run
+
+settings.register_profile(
+    "headproof",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("headproof")
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        def refuse(constant):
+            raise AssertionError(f"{constant} is not strict JSON")
+
+        return json.loads(self.out, parse_constant=refuse)
+
+    def assert_bad_input(self, *words):
+        assert self.status == 2, self.err
+        assert "Traceback" not in self.err
+        message = self.err.strip().splitlines()[-1]
+        assert message.startswith("error: ")
+        assert all(word in message for word in words), message
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Finished(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HEADPROOF_CACHE", str(tmp_path / "headproof-cache"))
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """Saved samples of every stored format, named KIND.vN.EXTENSION."""
+    return ROOT / "tests" / "samples"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Public data and reference cases, which live beside the checkout and not in it."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the public data folder ../shared is absent")
+    return folder

@@ -1,0 +1,1 @@
+"""Rows, dissimilarities, theorems, proofs and certified intervals."""
