@@ -1,0 +1,135 @@
+"""Cutting a stream of tokens into back-to-back windows."""
+
+import hashlib
+import itertools
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from headproof.empirical.protocol import Protocol
+from headproof.empirical.text.sources import Source, Text, open_source
+from headproof.empirical.text.tokens import stream_tokens
+from headproof.theory.support.documents import Document
+from headproof.theory.support.errors import InputError
+
+# Any Hugging Face tokenizer. Their common base class is slow to import, and loosely typed.
+Tokenizer = Any
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Token `ids` [window, position], mapped from a temporary file so that memory stays flat."""
+
+    ids: NDArray[np.int64]
+    source: str
+    sha256: str
+    bos_added: bool
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def to_dict(self) -> Document:
+        """What a result records about its text, beside the protocol."""
+        return {"source": self.source, "tokens_sha256": self.sha256, "bos_added": self.bos_added}
+
+
+@dataclass(frozen=True)
+class _Frame:
+    """The special tokens around the text of each window."""
+
+    prefix: list[int]
+    suffix: list[int]
+
+
+def windows(
+    protocol: Protocol, tokenizer: Tokenizer | None, text: Text | None = None, *, skip: int = 0
+) -> Windows:
+    """The protocol's windows, after the first `skip`. `text` stands in for the protocol's own.
+
+    The text is read once, and only as far as needed. Token ids need no tokenizer.
+    """
+    source = open_source(protocol.text if text is None else text, protocol.text_field)
+    frame = _frame(protocol.bos, tokenizer)
+    room = protocol.length - len(frame.prefix) - len(frame.suffix)
+    if room < 1:
+        raise InputError(f"length {protocol.length} holds only special tokens: raise --length")
+    cut = _cut(_tokens(source, tokenizer), frame, room)
+    digest, count = hashlib.sha256(), 0
+    try:
+        with tempfile.TemporaryFile() as spool:
+            for count, window in enumerate(itertools.islice(cut, skip + protocol.windows), 1):
+                if count > skip:
+                    data = np.array(window, dtype="<i8").tobytes()
+                    digest.update(data)
+                    spool.write(data)
+            if count < skip + protocol.windows:
+                raise _too_short(source.name, max(count - skip, 0), protocol)
+            spool.flush()
+            ids = np.memmap(spool, "<i8", "c", shape=(protocol.windows, protocol.length))
+    except OSError as error:
+        raise InputError(
+            f"cannot store the tokens of {source.name}: {error.strerror}; set TMPDIR elsewhere"
+        ) from None
+    return Windows(np.asarray(ids), source.name, digest.hexdigest(), bool(frame.prefix))
+
+
+def _tokens(source: Source, tokenizer: Tokenizer | None) -> Iterator[int]:
+    for is_text, pieces in itertools.groupby(source.pieces, key=lambda p: isinstance(p, str)):
+        runs: Iterable[Any] = pieces
+        if is_text:
+            if tokenizer is None:
+                raise InputError("the model has no tokenizer: save one with it, or pass token ids")
+            runs = stream_tokens(runs, partial(_encode, tokenizer))
+        yield from itertools.chain.from_iterable(runs)
+
+
+def _encode(tokenizer: Tokenizer, text: str, *, special: bool = False) -> list[int]:
+    return list(tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"])
+
+
+def _frame(bos: str, tokenizer: Tokenizer | None) -> _Frame:
+    if bos == "no":
+        return _Frame([], [])
+    frame = _Frame([], []) if tokenizer is None else _own_frame(tokenizer)
+    if bos == "auto" or frame.prefix:
+        return frame
+    token = getattr(tokenizer, "bos_token_id", None)
+    if token is None:
+        raise InputError("the model's tokenizer has no BOS token: use --bos auto or --bos no")
+    return _Frame([token], frame.suffix)
+
+
+def _own_frame(tokenizer: Tokenizer) -> _Frame:
+    """What the tokenizer puts around a text, found by trying it: its flags are not reliable."""
+    bare, framed = _encode(tokenizer, "a"), _encode(tokenizer, "a", special=True)
+    for start in range(len(framed) - len(bare) + 1):
+        if framed[start : start + len(bare)] == bare:
+            return _Frame(framed[:start], framed[start + len(bare) :])
+    raise InputError("cannot tell which special tokens the tokenizer adds: use --bos no")
+
+
+def _cut(tokens: Iterator[int], frame: _Frame, room: int) -> Iterator[list[int]]:
+    while True:
+        # Where the text itself has a BOS at the start of a window, it is not doubled.
+        rest = itertools.dropwhile(lambda token: token in frame.prefix[:1], tokens)
+        body = list(itertools.islice(rest, room))
+        if len(body) < room:
+            return
+        yield frame.prefix + body + frame.suffix
+
+
+def _too_short(name: str, found: int, protocol: Protocol) -> InputError:
+    if found:
+        return InputError(
+            f"{name} is too short: it fills {found} of {protocol.windows} windows of "
+            f"{protocol.length} tokens; pass more text, or --windows {found}"
+        )
+    return InputError(
+        f"{name} is too short for one window of {protocol.length} tokens: "
+        "pass more text, or lower --length"
+    )

@@ -1,0 +1,69 @@
+"""The options of every command that runs a model over a text."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A hub name or a folder.")]
+
+_TEXT, _MODEL = "Text", "Model"
+
+# The defaults are only shown here. `Protocol` holds them, and is too slow to import for --help.
+_OPTIONS: dict[str, tuple[type, str, str, str | None, str]] = {
+    "text": (
+        Path,
+        "PATH",
+        _TEXT,
+        "a bundled sample",
+        "Plain text, JSON Lines, CSV, Parquet, token ids, a folder, or - for standard input.",
+    ),
+    "text_field": (str, "NAME", _TEXT, None, "The column or key that holds the text."),
+    "windows": (int, "N", _TEXT, "16", "How many windows to cut from the start of the text."),
+    "length": (int, "N", _TEXT, "128", "Tokens in each window."),
+    "first_query": (int, "K", _TEXT, "2", "Leave out the queries before this position."),
+    "bos": (str, "auto|yes|no", _TEXT, "auto", "Start each window with a BOS token."),
+    "sink": (str, "K|auto", _TEXT, "0", "The sink's position; auto finds it in each window."),
+    "batch_size": (int, "N", _MODEL, None, "Windows in each forward pass."),
+    "device": (str, "DEVICE", _MODEL, "cpu", "cpu, cuda, cuda:1, or auto to spread the model."),
+    "dtype": (str, "DTYPE", _MODEL, "float32", "The precision that the model is loaded in."),
+    "revision": (str, "REV", _MODEL, None, "A branch, tag or commit of a hub model."),
+    "trust_remote_code": (bool, "", _MODEL, None, "Run the code that comes with the model."),
+}
+
+
+def with_text_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the text options, gathered into its keyword parameter `protocol`."""
+
+    @functools.wraps(command)
+    def gather(**arguments: Any) -> None:
+        from headproof.empirical.protocol import Protocol
+
+        protocol = Protocol.of(**{name: arguments.pop(name) for name in _OPTIONS})
+        command(protocol=protocol, **arguments)
+
+    own = inspect.signature(command).parameters
+    parameters = [own[name] for name in own if name != "protocol"]
+    parameters += [_parameter(name) for name in _OPTIONS]
+    vars(gather)["__signature__"] = inspect.Signature(parameters)
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    del vars(gather)["__wrapped__"]
+    return gather
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, metavar, panel, default, meaning = _OPTIONS[name]
+    option = typer.Option(
+        f"--{name.replace('_', '-')}",
+        metavar=metavar or None,
+        help=meaning,
+        show_default=default or False,
+        rich_help_panel=panel,
+    )
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
