@@ -1,0 +1,186 @@
+"""Find a model's attention layers, and check that capture reproduces its own forward pass."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from headproof.empirical.capture.attention import weigh_values
+from headproof.empirical.capture.routes import (
+    EAGER_IN_FLOAT32,
+    Call,
+    Listener,
+    evaluating,
+    implemented_as,
+    listening,
+)
+from headproof.empirical.capture.structure import (
+    LayerStructure,
+    Projection,
+    Route,
+    Structure,
+    Unfaithful,
+    UnsupportedModel,
+)
+from headproof.empirical.models import context_length, run_base_model
+
+_PROBE_TOKENS = 13
+_STOCK_IMPLEMENTATIONS = ("eager", "sdpa", "flash", "flex", "paged", "kernels-")
+
+
+class _NoAttention(Unfaithful):
+    pass
+
+
+@dataclass
+class _Sighting:
+    """An attention call, and the first projection that ran after it."""
+
+    call: Call
+    projection: Projection
+    given: Tensor
+    returned: Tensor
+
+
+def self_check(model: PreTrainedModel) -> Structure:
+    """The model's attention layers, by the first route that is faithful to it on a short input."""
+    family = model.config.model_type or type(model).__name__
+    if model.config.is_encoder_decoder:
+        raise UnsupportedModel(
+            f"{family} is an encoder-decoder, whose decoder needs a second text: "
+            "pass its encoder alone, as a loaded model"
+        )
+    faults: list[Exception] = []
+    for route in Route:
+        try:
+            with torch.no_grad(), evaluating(model):
+                return _check(model, route)
+        except (MemoryError, torch.OutOfMemoryError):
+            raise
+        except Exception as fault:  # A family's code can object to a route in any way.
+            faults.append(fault)
+    raise UnsupportedModel(
+        f"{family} cannot be captured faithfully: {_most_telling(faults)}; "
+        "choose a family listed in docs/models.md"
+    ) from faults[-1]
+
+
+def _most_telling(faults: list[Exception]) -> str:
+    for fault in faults:
+        if type(fault) is Unfaithful:
+            return str(fault)
+    last = faults[-1]
+    if isinstance(last, _NoAttention):
+        return str(last)
+    first_line = str(last).strip().partition("\n")[0]
+    return f"it does not run on token ids alone ({type(last).__name__}: {first_line})"
+
+
+def _check(model: PreTrainedModel, route: Route) -> Structure:
+    probe = _probe(model)
+    with listening(model, route) as listener:
+        sightings, output = _watch(model, listener, probe)
+    if not listener.calls:
+        raise _NoAttention("it has no attention with softmax rows")
+    if listener.calls != len(sightings):
+        raise Unfaithful("an attention call is not followed by its own output projection")
+    tolerance = max(1e-3, 16 * torch.finfo(model.dtype).eps)
+    names = {module: name for name, module in model.named_modules()}
+    layers, residuals = [], []
+    for index, seen in enumerate(sightings):
+        layers.append(_layer(index, names[seen.projection], seen, route))
+        residuals.append(_check_layer(layers[-1], seen, probe.shape[1], tolerance))
+    if route is not Route.SOFTMAX:
+        with implemented_as(model, _reference_implementation(model)):
+            expected = run_base_model(model, probe)
+        residuals.append(_agree(output, expected, tolerance, "its output changes under capture"))
+    causal = all(_is_causal(seen.call) for seen in sightings)
+    return Structure(model, route, tuple(layers), causal, max(residuals))
+
+
+def _probe(model: PreTrainedModel) -> Tensor:
+    vocabulary = model.config.get_text_config().vocab_size
+    tokens = min(_PROBE_TOKENS, context_length(model.config) or _PROBE_TOKENS)
+    return torch.randint(vocabulary, (1, tokens), generator=torch.Generator().manual_seed(0))
+
+
+def _reference_implementation(model: PreTrainedModel) -> str:
+    """Stock eager attention, unless the caller has put in a function of their own."""
+    own: str = model.config._attn_implementation or "eager"
+    if not own.startswith(_STOCK_IMPLEMENTATIONS):
+        return own
+    return "eager" if torch.finfo(model.dtype).bits >= 32 else EAGER_IN_FLOAT32
+
+
+def _watch(
+    model: PreTrainedModel, listener: Listener, probe: Tensor
+) -> tuple[list[_Sighting], Tensor]:
+    sightings: list[_Sighting] = []
+
+    def after(projection: Projection, inputs: tuple[Tensor, ...], returned: Tensor) -> None:
+        if call := listener.take(len(probe)):
+            sightings.append(_Sighting(call, projection, inputs[0], returned.clone()))
+        elif sightings and inputs and inputs[0] is sightings[-1].given:
+            raise Unfaithful("its output projection has an adapter, which must be merged first")
+
+    with ExitStack() as stack:
+        for module in model.modules():
+            if isinstance(module, Projection):
+                stack.enter_context(module.register_forward_hook(after))
+        return sightings, run_base_model(model, probe)
+
+
+def _layer(index: int, name: str, seen: _Sighting, route: Route) -> LayerStructure:
+    heads = next(seen.call.blocks()).logits.shape[1]
+    values = seen.call.value[0]
+    if route is Route.SOFTMAX:
+        # Eager code repeats shared values for each head before they are seen.
+        values = values.unique_consecutive(dim=0) if _evenly_repeated(values) else values
+    groups = tuple(head * len(values) // heads for head in range(heads))
+    return LayerStructure(index, name, heads, values.shape[-1], groups, seen.projection)
+
+
+def _evenly_repeated(values: Tensor) -> bool:
+    _, counts = values.unique_consecutive(dim=0, return_counts=True)
+    return bool((counts == counts[0]).all())
+
+
+def _check_layer(layer: LayerStructure, seen: _Sighting, tokens: int, tolerance: float) -> float:
+    (block,) = seen.call.blocks()
+    if block.logits.shape != (1, layer.heads, tokens, tokens):
+        raise Unfaithful("its attention is not over the tokens of the text")
+    rows = block.rows()
+    later = torch.ones_like(block.visible).triu(1) & block.visible
+    if later.any() and not (rows * later[:, None]).any():
+        raise Unfaithful("it hides later tokens in a way that is not a mask")
+    z = weigh_values(rows, seen.call.value, block.gain)
+    changed = "the heads' outputs are changed before the output projection"
+    passed_on = _agree(z.flatten(-2), seen.given, tolerance, changed)
+    slots, bias = layer.slots(), layer.bias()
+    not_linear = "its output projection is not a plain linear map"
+    if not slots.is_floating_point():
+        raise Unfaithful(not_linear)
+    rebuilt = z.flatten(-2) @ slots.flatten(0, 1).to(z)
+    if bias is not None:
+        rebuilt += bias.to(z)
+    return max(passed_on, _agree(rebuilt, seen.returned, tolerance, not_linear))
+
+
+def _is_causal(call: Call) -> bool:
+    return not next(call.blocks()).visible.triu(1).any()
+
+
+def _agree(ours: Tensor, theirs: Tensor, tolerance: float, fault: str) -> float:
+    """The largest difference of any token's vector, relative to its length."""
+    if ours.shape != theirs.shape:
+        raise Unfaithful(fault)
+    ours, theirs = ours.cpu().double(), theirs.cpu().double()
+    if not theirs.isfinite().all():
+        raise Unfaithful("it computes NaN or infinity (check its weights, or use float32)")
+    length = theirs.norm(dim=-1).clamp_min(torch.finfo(torch.float32).tiny)
+    residual = float(((ours - theirs).norm(dim=-1) / length).max())
+    if not residual <= tolerance:
+        raise Unfaithful(fault)
+    return residual

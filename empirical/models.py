@@ -1,0 +1,245 @@
+"""Loading checkpoints, with one-line errors, and running them on token ids."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import errors as hub_errors
+from torch import Tensor
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from headproof.empirical.protocol import Protocol
+from headproof.theory.support.documents import Document
+from headproof.theory.support.errors import InputError
+
+_CONTEXT_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len")
+# These families number their positions from the padding token's id.
+_POSITIONS_AFTER_PADDING = ("roberta", "camembert", "xlm-roberta", "data2vec-text", "mpnet")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model, and where its tokenizer is to be found."""
+
+    model: PreTrainedModel
+    name: str
+    protocol: Protocol
+
+    @cached_property
+    def tokenizer(self) -> PreTrainedTokenizerBase:
+        return load_tokenizer(self.model, self.protocol)
+
+    def to_dict(self) -> Document:
+        config = self.model.config
+        return {
+            "name": self.name,
+            "revision": getattr(config, "_commit_hash", None),
+            "family": config.model_type,
+            "dtype": str(self.model.dtype).removeprefix("torch."),
+            "device": self.model.device.type,
+        }
+
+
+def open_checkpoint(
+    model: str | Path | PreTrainedModel,
+    protocol: Protocol | None = None,
+    *,
+    lm_head: bool = False,
+    length: int | None = None,
+) -> Checkpoint:
+    """Load a hub name or a folder, or take a loaded model as it is.
+
+    `protocol` gives the revision, device and dtype, and says whether remote code may run.
+    `lm_head` asks for a model that predicts the next token. A window `length` beyond the model's
+    context is refused before any weights are read.
+    """
+    protocol = protocol or Protocol()
+    if isinstance(model, PreTrainedModel):
+        if lm_head and model.get_output_embeddings() is None:
+            raise InputError(
+                f"{type(model).__name__} has no language-model head: "
+                "load it with AutoModelForCausalLM"
+            )
+        require_context(model.config, length)
+        return Checkpoint(model, model.name_or_path or type(model).__name__, protocol)
+    config = load_config(model, protocol)
+    require_context(config, length)
+    return Checkpoint(_load_weights(str(model), config, protocol, lm_head), str(model), protocol)
+
+
+def load_config(model: str | Path | PreTrainedModel, protocol: Protocol) -> PreTrainedConfig:
+    if isinstance(model, PreTrainedModel):
+        return model.config
+    if not isinstance(model, str | Path):
+        raise InputError(
+            f"a {type(model).__name__} is not a transformers model: pass one, or its name or folder"
+        )
+    _require_config_file(str(model))
+    with _loading(str(model), protocol.revision):
+        config: PreTrainedConfig = transformers.AutoConfig.from_pretrained(
+            model, **_source(protocol)
+        )
+    return config
+
+
+def load_tokenizer(
+    model: str | Path | PreTrainedModel, protocol: Protocol
+) -> PreTrainedTokenizerBase:
+    name = model.name_or_path if isinstance(model, PreTrainedModel) else str(model)
+    if not name:
+        raise InputError("this model has no name, so no tokenizer: pass one, or token ids")
+    with _loading(f"the tokenizer of {name}", protocol.revision):
+        tokenizer: PreTrainedTokenizerBase = transformers.AutoTokenizer.from_pretrained(
+            name, **_source(protocol)
+        )
+    # Where the files are missing, transformers builds a tokenizer of special tokens only.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{name} has no tokenizer files: save them there, or pass token ids")
+    return tokenizer
+
+
+def context_length(config: PreTrainedConfig) -> int | None:
+    """The most tokens that the model takes at once, if it states a limit."""
+    text = config.get_text_config()
+    stated = (getattr(text, field, None) for field in _CONTEXT_FIELDS)
+    limit = next((value for value in stated if isinstance(value, int) and value > 0), None)
+    if limit and text.model_type.startswith(_POSITIONS_AFTER_PADDING):
+        return limit - int(getattr(text, "pad_token_id", None) or 0) - 1
+    return limit
+
+
+def require_context(config: PreTrainedConfig, length: int | None) -> None:
+    limit = context_length(config)
+    if limit and length and length > limit:
+        raise InputError(
+            f"a window of {length} tokens is longer than the model's context of {limit}: "
+            f"use --length {limit} or less"
+        )
+
+
+def run_base_model(model: PreTrainedModel, input_ids: Tensor) -> Tensor:
+    """The last hidden states of unpadded windows, with no output head and no key/value cache."""
+    base = model.base_model
+    accepted = inspect.signature(base.forward).parameters
+    takes_more = any(option.kind is option.VAR_KEYWORD for option in accepted.values())
+    options = {"use_cache": False} if takes_more or "use_cache" in accepted else {}
+    device = torch.device("cpu") if model.device.type == "meta" else model.device
+    hidden: Tensor = base(input_ids=input_ids.to(device), **options)[0]
+    return hidden
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Turn off TF32 on a GPU, which keeps only ten bits of each factor in a product."""
+    products = torch.backends.cuda.matmul
+    setting, exact = (
+        ("fp32_precision", "ieee") if hasattr(products, "fp32_precision") else ("allow_tf32", False)
+    )
+    before = getattr(products, setting)
+    setattr(products, setting, exact)
+    try:
+        yield
+    finally:
+        setattr(products, setting, before)
+
+
+def _source(protocol: Protocol) -> dict[str, Any]:
+    return {"revision": protocol.revision, "trust_remote_code": protocol.trust_remote_code}
+
+
+def _placement(device: str) -> str | None:
+    """The `device_map` for a device's name."""
+    if device in ("cpu", "auto"):
+        return None if device == "cpu" else device
+    kind, _, index = device.partition(":")
+    if kind != "cuda" or not (index or "0").isdecimal():
+        raise InputError(f"unknown device {device!r}: use cpu, cuda, cuda:N or auto")
+    if int(index or 0) >= torch.cuda.device_count():
+        raise InputError(f"torch finds no device {device} here: use --device cpu")
+    return device
+
+
+def _require_config_file(name: str) -> None:
+    path = Path(name)
+    if not name.strip():
+        raise InputError("the model's name is empty: pass a hub name or a folder")
+    try:
+        if (path / "config.json").is_file():
+            return
+        exists = path.exists()
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}; check the path") from None
+    if exists:
+        raise InputError(f"{name} holds no config.json: pass a folder made by save_pretrained")
+    if path.is_absolute() or name.startswith("."):
+        raise InputError(f"there is no model folder {name}: check the path")
+
+
+def _load_weights(
+    name: str, config: PreTrainedConfig, protocol: Protocol, lm_head: bool
+) -> PreTrainedModel:
+    options = {"dtype": getattr(torch, protocol.dtype), "device_map": _placement(protocol.device)}
+    loader = transformers.AutoModelForCausalLM if lm_head else transformers.AutoModel
+    if not lm_head and config.model_type in ("t5", "mt5", "umt5"):
+        loader = transformers.AutoModelForTextEncoding
+    with _loading(name, protocol.revision):
+        model, report = loader.from_pretrained(
+            name, config=config, output_loading_info=True, **options, **_source(protocol)
+        )
+    # transformers fills gaps with random numbers. A pooler runs after every head, and may go.
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise InputError(
+            f"{name} lacks {len(missing)} weights of {type(model).__name__}, such as "
+            f"{missing[0]}: pass a complete checkpoint"
+        )
+    loaded: PreTrainedModel = model.eval()
+    return loaded
+
+
+@contextmanager
+def _loading(what: str, revision: str | None) -> Iterator[None]:
+    """Keep transformers quiet, and turn whatever it raises about the files into one line."""
+    logging = transformers.utils.logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # Each file format and network library has errors of its own.
+        raise InputError(f"cannot load {what}: {_diagnose(error, revision)}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
+
+
+def _diagnose(error: BaseException, revision: str | None) -> str:
+    chain = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
+        chain.append(cause)
+
+    def caused_by(*kinds: type[BaseException]) -> bool:
+        return any(isinstance(link, kinds) for link in chain)
+
+    if caused_by(hub_errors.RevisionNotFoundError):
+        return f"it has no revision {revision!r}; check --revision"
+    if caused_by(hub_errors.GatedRepoError):
+        return "access is restricted; accept its terms on the hub, and run `hf auth login`"
+    if caused_by(hub_errors.RepositoryNotFoundError, hub_errors.HFValidationError):
+        return "there is no such model or folder; check the name, or log in if it is private"
+    if caused_by(hub_errors.LocalEntryNotFoundError, hub_errors.OfflineModeIsEnabled):
+        wanted = f"revision {revision!r}" if revision else "it"
+        return (
+            f"{wanted} is not in the cache, and the hub cannot be reached; "
+            "check the name and the network, or pass a folder"
+        )
+    if "trust_remote_code" in str(error):
+        return "it needs code from its repository; read that, then pass --trust-remote-code"
+    first_line = str(error).strip().partition("\n")[0][:300].rstrip(".") or type(error).__name__
+    return f"{first_line}; check the name{', --revision' if revision else ''} and its files"
