@@ -1,0 +1,7 @@
+"""Statistics of measured heads, and the intervals that go with them."""
+
+from headproof.empirical.statistics.description import describe
+from headproof.empirical.statistics.estimator import Estimator
+from headproof.empirical.statistics.intervals import Estimate, mean_interval, paired_interval
+
+__all__ = ["Estimate", "Estimator", "describe", "mean_interval", "paired_interval"]

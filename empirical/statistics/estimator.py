@@ -1,0 +1,160 @@
+"""Any statistic of one audit, with its interval at any level."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from headproof.empirical.measurements import Floats, Measurements
+from headproof.empirical.statistics.definitions import Statistic, statistics
+from headproof.empirical.statistics.intervals import LEVEL, Estimate, Spread, critical_value
+from headproof.empirical.statistics.resampling import Design, Means, NotMeasurable, head_count
+
+# Under this many blocks, a share is never stated more finely than one of its steps.
+_FEW_BLOCKS = 8
+# Resampled means are kept between statistics while the layers' cubed head counts sum to less.
+_MOST_TRIPLES_KEPT = 200_000
+_NOT_A_NUMBER = "the model's values give no finite number"
+
+
+class Estimator:
+    """`heads` has the number of heads in each layer, and `statistics` all that can be asked."""
+
+    def __init__(self, measurements: Measurements, seed: int = 0) -> None:
+        self.measurements = measurements
+        layers = sorted(measurements.layers.items())
+        self.heads = {layer: head_count(tallies) for layer, tallies in layers}
+        self.rows = _rows_measured(measurements)
+        self.statistics = statistics(self.rows)
+        self.blocks = _blocks_with_queries(measurements)
+        self._design = Design(measurements.blocks, seed)
+        self._keeps_means = sum(heads**3 for heads in self.heads.values()) < _MOST_TRIPLES_KEPT
+        self._means: dict[tuple[int, float | None], Means] = {}
+        self._figures: dict[tuple[str, int, float | None], Floats] = {}
+
+    def summary(self, name: str, level: float = LEVEL) -> Estimate:
+        """A statistic of layers, averaged over the layers that have it."""
+        layers, reason = self.layers_with(name)
+        if not layers:
+            return Estimate.missing(reason or "the model has no attention layer")
+        if reason:
+            reason = f"taken over {len(layers)} of {len(self.heads)} layers; in the rest {reason}"
+        estimate = self._estimate(self.statistics[name], layers, level)
+        return replace(estimate, reason=estimate.reason or reason)
+
+    def in_layer(self, name: str, layer: int, level: float = LEVEL) -> Estimate:
+        """Any statistic in one layer: a number, an array of heads or a matrix of pairs."""
+        try:
+            return self._estimate(self.statistics[name], [layer], level)
+        except NotMeasurable as missing:
+            return Estimate.missing(str(missing))
+
+    def values(self, name: str, layer: int) -> Floats:
+        """A statistic in one layer, without an interval. Raises `NotMeasurable`."""
+        return self._compute(self.statistics[name], layer, None)[..., 0]
+
+    def spread(self, name: str, layers: list[int]) -> Spread:
+        """The mean of a statistic over `layers`, with its noise. Raises `NotMeasurable`."""
+        return self._design.spread(self._mean_over(self.statistics[name], layers, None))
+
+    def chance(self, name: str, layers: list[int]) -> float | None:
+        """What a statistic would be in `layers` if rows said nothing about heads."""
+        chance = self.statistics[name].chance
+        if chance is None or not layers:
+            return None
+        return float(np.mean([chance(self.heads[layer]) for layer in layers]))
+
+    def layers_with(self, name: str) -> tuple[list[int], str | None]:
+        """The layers where a statistic is measurable, and why it is not in the others."""
+        layers, reason = [], None
+        for layer in self.heads:
+            try:
+                self.values(name, layer)
+                layers.append(layer)
+            except NotMeasurable as missing:
+                reason = str(missing)
+        return layers, reason
+
+    def _estimate(self, statistic: Statistic, layers: list[int], level: float) -> Estimate:
+        estimate = self.spread(statistic.name, layers).estimate(level, self.blocks)
+        if np.isnan(estimate.value).any():
+            estimate = replace(estimate, reason=_NOT_A_NUMBER)
+        elif self.blocks < 2:
+            estimate = replace(estimate, reason="one window says nothing about the noise")
+        elif statistic.cases is not None:
+            cases = min(statistic.cases(self.heads[layer]) for layer in layers) * len(layers)
+            estimate = self._allow_a_step(estimate, statistic, layers, level, 1 / cases)
+        elif statistic.name == "sink_is_argmax":
+            estimate = self._allow_unseen_queries(estimate, layers[0], level)
+        return estimate.within(statistic.bounds)
+
+    def _allow_a_step(
+        self, estimate: Estimate, statistic: Statistic, layers: list[int], level: float, step: float
+    ) -> Estimate:
+        """Reach a whole step to each side where one of a share's cases could still turn.
+
+        A case three standard errors from turning adds almost nothing to the variance, and yet at
+        a strict level it is open.
+        """
+        # The margin keeps rounding from leaving the next possible value just outside.
+        below, above = estimate.value - step * (1 + 1e-9), estimate.value + step * (1 + 1e-9)
+        if estimate.low <= below and estimate.high >= above:
+            return estimate
+        may_fall = may_rise = True
+        if self.blocks >= _FEW_BLOCKS:
+            stressed = self._mean_over(statistic, layers, critical_value(level, self.blocks))
+            may_fall, may_rise = (stressed < stressed[0]).any(), (stressed > stressed[0]).any()
+        return replace(
+            estimate,
+            low=np.minimum(estimate.low, below) if may_fall else estimate.low,
+            high=np.maximum(estimate.high, above) if may_rise else estimate.high,
+        )
+
+    def _allow_unseen_queries(self, estimate: Estimate, layer: int, level: float) -> Estimate:
+        """A share of queries that was always 0 or 1 has no variance, and is still not certain."""
+        queries = self.measurements.layers[layer]["sink_is_argmax"].counts.sum(axis=0)
+        reach = critical_value(level, self.blocks) ** 2 / queries
+        return replace(
+            estimate,
+            low=np.minimum(estimate.low, estimate.value - reach),
+            high=np.maximum(estimate.high, estimate.value + reach),
+        )
+
+    def _mean_over(self, statistic: Statistic, layers: list[int], stress: float | None) -> Floats:
+        figures = [self._compute(statistic, layer, stress) for layer in layers]
+        return figures[0] if len(figures) == 1 else np.asarray(np.mean(figures, axis=0))
+
+    def _compute(self, statistic: Statistic, layer: int, stress: float | None) -> Floats:
+        key = (statistic.name, layer, stress)
+        if key in self._figures:
+            return self._figures[key]
+        if self.heads[layer] < statistic.least_heads:
+            raise NotMeasurable(
+                f"it needs {statistic.least_heads} heads in a layer, not {self.heads[layer]}"
+            )
+        with np.errstate(all="ignore"):
+            figures = statistic.compute(self._means_of(layer, stress))
+        if statistic.of == "layer":
+            self._figures[key] = figures
+        return figures
+
+    def _means_of(self, layer: int, stress: float | None) -> Means:
+        if (layer, stress) not in self._means:
+            if not self._keeps_means:
+                self._means = {key: kept for key, kept in self._means.items() if key[0] == layer}
+            design, source = self._design, self.measurements
+            multipliers = design.multipliers() if stress is None else design.stress(stress)
+            self._means[layer, stress] = Means(source.layers[layer], source.reasons, multipliers)
+        return self._means[layer, stress]
+
+
+def _rows_measured(measurements: Measurements) -> list[str]:
+    names = [name for tallies in measurements.layers.values() for name in tallies]
+    parts = [name for name in [*names, *measurements.reasons] if name.startswith("rows.")]
+    return list(dict.fromkeys(name.removeprefix("rows.").rpartition(".")[0] for name in parts))
+
+
+def _blocks_with_queries(measurements: Measurements) -> int:
+    """The fewest blocks that any measured entry rests on: padding can leave a block empty."""
+    tallies = (tally for layer in measurements.layers.values() for tally in layer.values())
+    filled = [np.count_nonzero(t.counts.reshape(len(t.counts), -1).any(axis=1)) for t in tallies]
+    return min((int(blocks) for blocks in filled if blocks), default=0)

@@ -1,0 +1,159 @@
+"""Confidence intervals from the way a value varies between independent units, such as windows.
+
+Everything here works elementwise on arrays of values. The units are always the last axis of a
+`Spread`, and the first axis of a caller's observations.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from headproof.empirical.measurements import Floats, block_count, block_of
+from headproof.theory.support.documents import Document, plain
+
+LEVEL = 0.95
+UNBOUNDED = (-math.inf, math.inf)
+
+# Noise of size s biases a rank or an absolute value in proportion to s. A resample has noise
+# s·√2, so it shows only √2 − 1 of the bias that the value itself already has.
+_BIAS_PER_RESAMPLED_BIAS = 1 / (math.sqrt(2) - 1)
+
+
+def corrected(level: float, tests: int) -> float:
+    """The level at which `tests` intervals all cover together at `level` (Bonferroni)."""
+    return 1 - (1 - level) / max(tests, 1)
+
+
+def critical_value(level: float, units: int) -> float:
+    """Student's two-sided t."""
+    return -float(stdtrit(units - 1, (1 - level) / 2)) if units > 1 else math.inf
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, its interval and its standard error. NaN means not measurable, for `reason`."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    error: Floats
+    reason: str | None = None
+
+    @classmethod
+    def missing(cls, reason: str) -> Self:
+        nothing = np.array(math.nan)
+        return cls(nothing, nothing, nothing, nothing, reason)
+
+    def __getitem__(self, index: int | tuple[int, ...]) -> Self:
+        parts = ("value", "low", "high", "error")
+        return replace(self, **{part: getattr(self, part)[index] for part in parts})
+
+    def within(self, bounds: tuple[float, float]) -> Self:
+        """The interval cut to the values that are possible. It still holds the value."""
+        low = np.minimum(np.maximum(self.low, bounds[0]), self.value)
+        return replace(self, low=low, high=np.maximum(np.minimum(self.high, bounds[1]), self.value))
+
+    def to_dict(self) -> Document:
+        body = {"value": self.value, "low": self.low, "high": self.high}
+        return dict(plain(body | ({"reason": self.reason} if self.reason else {})))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A value and its noise.
+
+    `influence` is each unit's linear share of the error, `rest` the variance that those leave
+    out, and `bias` how far resampled values lie above the value on average.
+    """
+
+    value: Floats
+    influence: Floats
+    rest: Floats
+    bias: Floats
+
+    @classmethod
+    def linear(cls, value: Floats, influence: Floats) -> Self:
+        return cls(value, influence, np.zeros_like(value), np.zeros_like(value))
+
+    def __sub__(self, other: Self) -> Self:
+        """The difference of two values that were measured on the same units."""
+        return type(self)(
+            self.value - other.value,
+            self.influence - other.influence,
+            self.rest + other.rest,
+            self.bias - other.bias,
+        )
+
+    @np.errstate(all="ignore")
+    def estimate(self, level: float, units: int | None = None) -> Estimate:
+        """Student's interval, lengthened on the side where skew or bias would make it miss.
+
+        `units` is the number of units that held data, if some did not.
+        """
+        t = critical_value(level, self.influence.shape[-1] if units is None else units)
+        error = np.sqrt(np.square(self.influence).sum(axis=-1) + self.rest)
+        standard = self.influence / error[..., None]
+        skew = np.nan_to_num((standard * standard * standard).sum(axis=-1))
+        # The first Cornish-Fisher term of the t statistic, capped where the series breaks down.
+        lean = np.clip(skew * (2 * t * t + 1) / 6, -t, t) * error
+        shift = -_BIAS_PER_RESAMPLED_BIAS * self.bias
+        low = self.value - t * error + np.minimum(lean, 0) + np.minimum(shift, 0)
+        high = self.value + t * error + np.maximum(lean, 0) + np.maximum(shift, 0)
+        # One unit, an infinite value or an overflow says nothing about the noise.
+        unknown = ~(np.isfinite(low) & np.isfinite(high) | np.isnan(self.value))
+        low, high = np.where(unknown, -np.inf, low), np.where(unknown, np.inf, high)
+        return Estimate(self.value, low, high, error)
+
+
+@np.errstate(all="ignore")
+def spread_of_mean(sums: Floats, counts: Floats) -> Spread:
+    """The mean Σ sums / Σ counts over the first axis, which is that of the units."""
+    total = counts.sum(axis=0)
+    mean = sums.sum(axis=0) / total
+    # A unit pulls the mean towards itself, which shrinks its residual by this factor.
+    leverage = np.sqrt(1 - counts / total)
+    influence = (sums - mean * counts) / (total * leverage)
+    influence[~np.isfinite(influence)] = 0
+    return Spread.linear(np.asarray(mean), np.moveaxis(influence, 0, -1))
+
+
+def mean_interval(
+    values: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    level: float = LEVEL,
+    neighbours: bool = False,
+) -> Estimate:
+    """The mean of `values` [unit, ...] over independent units, with `weights` [unit].
+
+    With `neighbours`, the units are consecutive windows of a text, and are pooled into blocks.
+    """
+    observed = np.asarray(values, np.float64)
+    counts = np.ones(len(observed)) if weights is None else np.asarray(weights, np.float64)
+    if not counts.any():
+        return Estimate.missing("there is nothing to average")
+    observed, counts = observed[counts > 0], counts[counts > 0]
+    counts = counts.reshape(-1, *(1,) * (observed.ndim - 1))
+    sums = observed * counts
+    if neighbours:
+        blocks = block_of(np.arange(len(sums)), len(sums))
+        starts = np.searchsorted(blocks, np.arange(block_count(len(sums))))
+        sums, counts = np.add.reduceat(sums, starts), np.add.reduceat(counts, starts)
+    return spread_of_mean(sums, counts).estimate(level)
+
+
+def paired_interval(
+    first: ArrayLike,
+    second: ArrayLike,
+    weights: ArrayLike | None = None,
+    *,
+    level: float = LEVEL,
+    neighbours: bool = False,
+) -> Estimate:
+    """The mean of `first` − `second`, both measured on the same units; see `mean_interval`."""
+    difference = np.subtract(first, second, dtype=np.float64)
+    return mean_interval(difference, weights, level=level, neighbours=neighbours)
