@@ -1,0 +1,1 @@
+"""The small checkers that a verdict rests on. They use exact arithmetic and import no solver."""

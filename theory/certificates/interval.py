@@ -1,0 +1,126 @@
+"""The interval certificate. Every figure that it shows is worked out here, from its evidence."""
+
+import math
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from headproof.theory.certificates.bounds import Dual, Rule, dual_limit, squared_bound
+from headproof.theory.certificates.exact import (
+    ZERO,
+    float_above,
+    float_below,
+    root_above,
+    root_below,
+)
+from headproof.theory.certificates.gram import MOST_VECTORS, Problem
+from headproof.theory.certificates.sealing import (
+    Rejected,
+    read_part,
+    require,
+    require_as_saved,
+    seal,
+    write_part,
+)
+from headproof.theory.certificates.values import Escape, Vectors, attained, require_unbounded
+from headproof.theory.support.documents import Document, Format, plain
+
+INTERVAL = Format("interval")
+TARGET = fmpq(1, 10**6)
+"""The largest gap at a certified end, as a share of the upper end."""
+
+# An upper end this far below the outputs' own size is 0, to the precision of a rounded G.
+_VANISHING = fmpq(1, 10**7)
+
+
+@dataclass(frozen=True)
+class End:
+    """With no proof, the low end is 0 and the high end is infinite."""
+
+    proof: Rule | Dual | None = None
+    vectors: Vectors | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    low: End
+    high: End
+    infeasible: Dual | None = None
+    unbounded: Escape | None = None
+
+
+def certificate(problem: Problem, evidence: Evidence) -> Document:
+    """The document that states what `evidence` proves. Raises Rejected if any of it is wrong."""
+    parts = {"problem": write_part(problem), "evidence": write_part(evidence)}
+    return seal(INTERVAL.stamp({**_conclusions(problem, evidence), **parts}))
+
+
+def replay_interval(document: Document) -> str:
+    """Recheck a saved certificate, and say what it proves."""
+    problem = read_part(Problem, document, "problem")
+    evidence = read_part(Evidence, document, "evidence")
+    try:
+        found = plain(_conclusions(problem, evidence))
+    except OverflowError:
+        raise Rejected("a distance is too large for a floating-point number") from None
+    require_as_saved(document, found)
+    if found["status"] == "infeasible":
+        return "no values meet the constraints"
+    return f"the distance lies in [{found['low']}, {found['high']}] ({found['status']})"
+
+
+def _conclusions(problem: Problem, evidence: Evidence) -> Document:
+    problem.validate()
+    if evidence.infeasible is not None:
+        require(dual_limit(problem, evidence.infeasible, 0) < 0, "the multipliers show no conflict")
+        reason = "no values meet the constraints, in any dimension"
+        return {"status": "infeasible", "low": None, "high": None, "reason": reason, "ends": None}
+    low, high = ZERO, None
+    if evidence.low.proof is not None:
+        low = root_below(squared_bound(problem, "low", evidence.low.proof))
+    if evidence.high.proof is not None:
+        high = root_above(squared_bound(problem, "high", evidence.high.proof))
+        # Ends cross only if no values meet the constraints exactly, as with a rounded Gram matrix.
+        low, high = sorted((low, high))
+    ends = {
+        "low": _end(problem, evidence.low, low, high),
+        "high": _end(problem, evidence.high, high, high),
+    }
+    status, reason = _status(problem, evidence, [side for side in ends if not ends[side]["tight"]])
+    shown_high = math.inf if high is None else float_above(high)
+    shown = {"low": float_below(low), "high": shown_high}
+    return {"status": status, **shown, "reason": reason, "ends": ends}
+
+
+def _end(problem: Problem, end: End, bound: fmpq | None, high: fmpq | None) -> Document:
+    proof = "multipliers" if isinstance(end.proof, Dual) else end.proof
+    if end.vectors is None or bound is None:
+        return {"proof": proof, "attained": None, "gap": None, "dimension": None, "tight": False}
+    found = attained(problem, end.vectors)
+    gap = abs(found.distance - bound)
+    return {
+        "proof": proof,
+        "attained": float_below(found.distance),
+        "gap": float_above(gap),
+        "dimension": len(end.vectors[0]),
+        "tight": gap <= allowed_gap(high, found.reach),
+    }
+
+
+def allowed_gap(high: fmpq | None, reach: fmpq) -> fmpq:
+    return TARGET * (reach if high is None or high <= _VANISHING * reach else high)
+
+
+def _status(problem: Problem, evidence: Evidence, loose: list[str]) -> tuple[str, str | None]:
+    if evidence.unbounded is not None:
+        require_unbounded(problem, evidence.unbounded)
+        return "unbounded", "the constraints allow distances as large as one likes"
+    if not loose:
+        return "certified", None
+    if problem.size > MOST_VECTORS:
+        cause = f"with over {MOST_VECTORS} value vectors, this is only the closed-form outer bound"
+    elif evidence.low.vectors is None and evidence.high.vectors is None:
+        cause = "the bounds hold, but it is undecided whether any values meet the constraints"
+    else:
+        cause = f"the bounds hold, but no values were found near the {' or the '.join(loose)} end"
+    return "inconclusive", cause
