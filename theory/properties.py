@@ -1,0 +1,118 @@
+"""A statement, made once, for the provers, for random heads and for real ones."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+from headproof.theory.inputs import Input, Kind, resolve
+from headproof.theory.support.errors import InputError, unknown_name
+from headproof.theory.terms import Op, Quantity, as_term, variable
+from headproof.theory.terms.term import elementwise
+
+Comparison: TypeAlias = Literal["==", "!=", "<=", "<", ">=", ">"]
+
+# The signs of left − right that each comparison allows.
+SIGNS: dict[Comparison, frozenset[int]] = {
+    "==": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    "<=": frozenset({-1, 0}),
+    "<": frozenset({-1}),
+    ">=": frozenset({0, 1}),
+    ">": frozenset({1}),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    """If all `premises` hold, so do `left comparison right` and everything in `also`.
+
+    Sides that are arrays are compared entry by entry. Join relations with `&`, then add
+    premises with `given`.
+    """
+
+    left: Quantity
+    comparison: Comparison
+    right: Quantity
+    premises: tuple[Relation, ...] = ()
+    also: tuple[Relation, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.comparison not in SIGNS:
+            raise unknown_name("comparison", str(self.comparison), SIGNS)
+
+    @property
+    def conclusions(self) -> tuple[Relation, ...]:
+        """Each comparison that is claimed, bare."""
+        return (Relation(self.left, self.comparison, self.right), *self.also)
+
+    def given(self, *premises: Relation) -> Relation:
+        if any(premise.premises for premise in premises):
+            raise InputError("a premise cannot have premises: state a separate property")
+        flat = (part for premise in premises for part in premise.conclusions)
+        return replace(self, premises=(*self.premises, *flat))
+
+    def __and__(self, other: Relation) -> Relation:
+        if self.premises or other.premises:
+            raise InputError("join relations with & first, then call given on the result")
+        return replace(self, also=(*self.also, *other.conclusions))
+
+    def __bool__(self) -> bool:
+        raise TypeError("a Relation is not a bool: join relations with &, not with `and`")
+
+
+@dataclass(frozen=True, eq=False)
+class Property:
+    """A claim about every input in a domain, or several such claims as `clauses`.
+
+    The parameters of `relation` name its inputs: standard ones, such as the rows `p`, `q` and
+    `r`, or those in `domain`. A claim about all functions has no relation, only a Coq proof.
+    """
+
+    id: str
+    statement: str
+    relation: Callable[..., Relation] | None = None
+    domain: tuple[Input, ...] = ()
+    clauses: tuple[Property, ...] = ()
+    coq: str | None = None
+
+    @property
+    def parts(self) -> tuple[Property, ...]:
+        return self.clauses or (self,)
+
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        names = inspect.signature(self.relation).parameters if self.relation else ()
+        return tuple(resolve(name, self.domain) for name in names)
+
+    def trace(self, **functions: Callable[[Quantity], Quantity]) -> Relation:
+        """The relation on terms. A function input is unknown, unless it is given here."""
+        key = tuple(functions.items())
+        if key not in self._traces:
+            if self.relation is None:
+                raise ValueError(f"{self.id} has no relation to trace")
+            symbols = {each.name: _symbol(each) for each in self.inputs} | functions
+            self._traces[key] = _on_terms(self.relation(**symbols))
+        return self._traces[key]
+
+    @cached_property
+    def _traces(self) -> dict[Any, Relation]:
+        return {}
+
+
+def _symbol(input: Input) -> Any:
+    if input.kind is Kind.CONVEX:
+        return lambda argument: elementwise(Op.APPLY, as_term(argument), detail=input.name)
+    return variable(input.name, *input.axes)
+
+
+def _on_terms(relation: Relation) -> Relation:
+    def each(relations: tuple[Relation, ...]) -> Iterator[Relation]:
+        return map(_on_terms, relations)
+
+    left, right = as_term(relation.left), as_term(relation.right)
+    premises, also = tuple(each(relation.premises)), tuple(each(relation.also))
+    return Relation(left, relation.comparison, right, premises, also)
