@@ -1,0 +1,89 @@
+"""Text in a column of a table: CSV with any usual separator, and Parquet."""
+
+import csv
+import io
+import itertools
+import json
+import re
+from collections.abc import Iterator
+
+from headproof.empirical.text.records import (
+    MOST_CHARACTERS_IN_A_RECORD,
+    Record,
+    choose_field,
+    find_field,
+    no_field,
+    record,
+)
+from headproof.theory.support.errors import InputError
+
+_SEPARATORS = ",;\t|"
+# A table of one column is read with a separator that text does not hold.
+_NO_SEPARATOR = "\x1f"
+_MOST_LINES_ABOVE_HEADER = 50
+_ROWS_PER_BATCH = 64
+
+
+def csv_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS_IN_A_RECORD))
+    top = list(itertools.islice(lines, _MOST_LINES_ABOVE_HEADER))
+    if not "".join(top).strip():
+        return
+    start, separator, header = _find_header(top, name, field)
+    column = header.index(choose_field(header, field, name))
+    body = itertools.chain(top[start + 1 :], lines)
+    spaced = any(cell.startswith(" ") for cell in _cells(top[start], separator, spaced=False))
+    rows = csv.reader(body, delimiter=separator, skipinitialspace=spaced, strict=True)
+    try:
+        for row in rows:
+            where = f"{name}, line {start + 1 + rows.line_num}"
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise InputError(
+                    f"{where} has {len(row)} cells under a header of {len(header)}: "
+                    f"put text that holds {separator!r} in double quotes"
+                )
+            if column < len(row) and row != header:
+                yield record(_text_or_ids(row[column]), where)
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {start + 1 + rows.line_num}: {error}; "
+            "close each quoted cell, and double the quotes inside it"
+        ) from None
+
+
+def _find_header(top: list[str], name: str, field: str | None) -> tuple[int, str, list[str]]:
+    """The first line that names the field: a title or a comment may stand above it."""
+    for index, line in enumerate(top):
+        for separator in _SEPARATORS:
+            cells = _cells(line, separator)
+            if find_field(cells, field) is not None:
+                return index, separator if len(cells) > 1 else _NO_SEPARATOR, cells
+    first = next(line for line in top if line.strip())
+    raise no_field(max((_cells(first, sep) for sep in _SEPARATORS), key=len), field, name)
+
+
+def _cells(line: str, separator: str, *, spaced: bool = True) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=spaced), [])
+
+
+def _text_or_ids(cell: str) -> object:
+    """A data frame saves a list of token ids as "[1, 2, 3]". One number is a citation mark."""
+    is_list = re.fullmatch(r"\[(0|[1-9][0-9]{0,9})(, ?(0|[1-9][0-9]{0,9}))++\]", cell)
+    return json.loads(cell) if is_list else cell
+
+
+def parquet_records(stream: io.BufferedReader, name: str, field: str | None) -> Iterator[Record]:
+    import pyarrow
+    import pyarrow.parquet
+
+    if not stream.seekable():
+        raise InputError(f"{name} is Parquet, which cannot be read from a pipe: pass its path")
+    try:
+        table = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
+        column = choose_field(table.schema_arrow.names, field, name)
+        batches = table.iter_batches(_ROWS_PER_BATCH, columns=[column], use_threads=False)
+        cells = (cell for batch in batches for cell in batch.column(column).to_pylist())
+        for number, cell in enumerate(cells, start=1):
+            yield record(cell, f"{name}, row {number}")
+    except (pyarrow.ArrowException, UnicodeDecodeError) as error:
+        raise InputError(f"{name} is not valid Parquet ({error}): save it again") from None
