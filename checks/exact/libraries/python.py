@@ -1,0 +1,87 @@
+"""Python's own functions of floats: the built-in ones, `math` and `statistics`."""
+
+from collections.abc import Iterable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from headproof.checks.exact.arrays import Array, Operation, call, entries_of, exact
+
+
+def _float(value: Any = 0) -> Array:
+    if isinstance(value, str):
+        value = float(value)
+    return Array(entries_of(value).item())
+
+
+def _extreme(original: Operation, continuous: Operation) -> Operation:
+    """`max` or `min`. On numbers it needs no comparison, which two close balls would fail."""
+
+    def extreme(*arguments: Any, **options: Any) -> Any:
+        items = list(arguments[0]) if len(arguments) == 1 else arguments
+        numbers = all(isinstance(item, Array | int | float) for item in items)
+        if options or not numbers or np.any(np.isnan(exact(items))):
+            return original(items, **options)
+        if not any(isinstance(item, Array) for item in items):
+            return original(items)
+        return reduce(continuous, items)
+
+    return extreme
+
+
+def _checked(name: str) -> Operation:
+    """`math` raises where NumPy returns NaN or infinity, and code may rely on that."""
+
+    def function(*numbers: Any) -> Any:
+        result = call(f"numpy.{name}", *map(_float, numbers))
+        if not np.isfinite(result) and all(np.isfinite(_float(x)) for x in numbers):
+            raise ValueError("math domain error")
+        return result
+
+    return function
+
+
+def _log(x: Any, base: Any = None) -> Any:
+    log = _checked("log")
+    return log(x) if base is None else log(x) / log(base)
+
+
+def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0) -> bool:
+    a, b = _float(a), _float(b)
+    if np.isinf(a) or np.isinf(b):
+        return bool(a == b)
+    return bool(abs(a - b) <= np.maximum(rel_tol * np.maximum(abs(a), abs(b)), abs_tol))
+
+
+def _over_items(name: str) -> Operation:
+    def reduction(items: Iterable[Any]) -> Any:
+        return call(f"numpy.{name}", list(items))
+
+    return reduction
+
+
+_SAME_NAMES = "sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh fabs degrees"
+_MATH: dict[str, Operation] = {
+    **{name: _checked(name) for name in _SAME_NAMES.split()},
+    **{f"a{n}": _checked(f"arc{n}") for n in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+    **{name: partial(call, f"numpy.{name}") for name in ("isnan", "isinf", "isfinite")},
+    "log": _log,
+    "pow": _checked("power"),
+    "floor": lambda x: int(np.floor(_float(x))),
+    "ceil": lambda x: int(np.ceil(_float(x))),
+    "hypot": lambda *sides: np.linalg.norm(exact(sides)),
+    "dist": lambda p, q: np.linalg.norm(exact(list(p)) - list(q)),
+    "fsum": _over_items("sum"),
+    "isclose": _isclose,
+}
+OPERATIONS: dict[str, Operation] = {
+    **{f"math.{name}": operation for name, operation in _MATH.items()},
+    "builtins.float": _float,
+    "builtins.max": _extreme(max, np.maximum),
+    "builtins.min": _extreme(min, np.minimum),
+    "statistics.mean": _over_items("mean"),
+    "statistics.fmean": _over_items("mean"),
+    "statistics.pvariance": _over_items("var"),
+    "statistics.pstdev": _over_items("std"),
+}

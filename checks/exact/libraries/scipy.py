@@ -1,0 +1,99 @@
+"""SciPy's compiled functions. Those written in plain Python, as in `scipy.spatial.distance`, need
+no entry: their own source is run, like the user's."""
+
+import math
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from headproof.checks.exact import reals
+from headproof.checks.exact.arrays import Operation, exact, ranks
+from headproof.checks.exact.forms import Ball
+from headproof.checks.exact.libraries.numpy_ufuncs import entrywise
+from headproof.checks.exact.reals import Real
+
+
+class _Correlation(NamedTuple):
+    """The p-value has no exact version, and None fails as soon as it is used."""
+
+    statistic: Any
+    pvalue: None = None
+
+    @property
+    def correlation(self) -> Any:
+        return self.statistic
+
+
+def _xlogy(x: Real, y: Real) -> Real:
+    if reals.known_sign(x) == 0 and not reals.is_nan(y):
+        return reals.ZERO
+    return reals.multiply(x, reals.apply("log", y))
+
+
+def _rel_entr(x: Real, y: Real) -> Real:
+    if reals.is_nan(x) or reals.is_nan(y):
+        return math.nan
+    if reals.sign(x) > 0 and reals.sign(y) > 0:
+        return _xlogy(x, reals.divide(x, y))
+    return reals.ZERO if reals.sign(x) == 0 and reals.sign(y) >= 0 else math.inf
+
+
+def _erf(x: Real) -> Real:
+    if isinstance(x, float):
+        raise ValueError("erf needs a finite number")
+    if reals.known_sign(x) == 0:
+        return reals.ZERO
+    return Ball(arb.erf(reals.enclosure(x)), "erf", (x,))
+
+
+xlogy, rel_entr = entrywise(_xlogy, 2), entrywise(_rel_entr, 2)
+
+
+def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return np.log(np.sum(np.exp(exact(a)), axis, keepdims=keepdims))
+
+
+def softmax(x: Any, axis: Any = None) -> Any:
+    weights = np.exp(exact(x))
+    return weights / np.sum(weights, axis, keepdims=True)
+
+
+def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: int = 0) -> Any:
+    def normalised(weights: Any) -> Any:
+        return exact(weights) / np.sum(exact(weights), axis, keepdims=True)
+
+    p = normalised(pk)
+    nats = np.sum(-rel_entr(p, 1) if qk is None else rel_entr(p, normalised(qk)), axis)
+    return nats if base is None else nats / np.log(exact(base))
+
+
+def _rankdata(a: Any, method: str = "average") -> Any:
+    return sys.modules["scipy.stats"].rankdata(ranks(a), method)
+
+
+def _pearsonr(x: Any, y: Any) -> _Correlation:
+    return _Correlation(np.corrcoef(exact(x), exact(y))[0, 1])
+
+
+OPERATIONS: dict[str, Operation] = {
+    "math.erf": entrywise(_erf, 1),
+    "scipy.special.erf": entrywise(_erf, 1),
+    "scipy.special.xlogy": xlogy,
+    "scipy.special.xlog1py": lambda x, y: xlogy(x, 1 + exact(y)),
+    "scipy.special.rel_entr": rel_entr,
+    "scipy.special.kl_div": lambda x, y: rel_entr(x, y) - x + y,
+    "scipy.special.entr": lambda x: -rel_entr(x, 1),
+    "scipy.special.expit": lambda x: 1 / (1 + np.exp(-exact(x))),
+    "scipy.special.logit": lambda x: np.log(exact(x) / (1 - exact(x))),
+    "scipy.special.logsumexp": logsumexp,
+    "scipy.special.softmax": softmax,
+    "scipy.special.log_softmax": lambda x, axis=None: np.log(softmax(x, axis)),
+    "scipy.linalg.norm": lambda a, *rest, **options: np.linalg.norm(exact(a), *rest, **options),
+    "scipy.stats.entropy": _entropy,
+    "scipy.stats.gmean": lambda a, axis=0: np.exp(np.mean(np.log(exact(a)), axis)),
+    "scipy.stats.rankdata": _rankdata,
+    "scipy.stats.pearsonr": _pearsonr,
+    "scipy.stats.spearmanr": lambda a, b: _pearsonr(_rankdata(a), _rankdata(b)),
+}
