@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -70,11 +70,16 @@ def save_document(path: str | Path, document: Mapping[str, Any]) -> None:
     write_atomically(path, dumps(document))
 
 
-def load_document(path: str | Path) -> Document:
+def load_document(path: str | Path, *, parse_float: Callable[[str], Any] = float) -> Document:
     """Read a JSON object. NaN and repeated keys, which readers disagree on, are refused."""
     text = read_text(path)
     try:
-        document = json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=_unique_keys)
+        document = json.loads(
+            text,
+            parse_float=parse_float,
+            parse_constant=_refuse_constant,
+            object_pairs_hook=_unique_keys,
+        )
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
     if not isinstance(document, dict):
