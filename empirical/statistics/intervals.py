@@ -79,6 +79,10 @@ class Spread:
     def linear(cls, value: Floats, influence: Floats) -> Self:
         return cls(value, influence, np.zeros_like(value), np.zeros_like(value))
 
+    def __getitem__(self, index: int | tuple[int, ...]) -> Self:
+        return type(self)(*(part[index] for part in vars(self).values()))
+
+    @np.errstate(all="ignore")
     def __sub__(self, other: Self) -> Self:
         """The difference of two values that were measured on the same units."""
         return type(self)(

@@ -1,0 +1,86 @@
+"""What every kind of claim is made of. The kinds themselves are in `kinds`."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
+
+from headproof.empirical.claims.findings import Finding
+
+if TYPE_CHECKING:
+    from headproof.empirical.claims.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Context:
+    """What validators know of the file, as `info.context`: its folder, and the row ids in it."""
+
+    folder: Path
+    own_rows: tuple[str, ...] = ()
+
+
+class Head(NamedTuple):
+    layer: int
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.layer}.{self.number}"
+
+
+def read_head(written: object) -> Head:
+    if isinstance(written, float):
+        raise ValueError(f"is the number {written}: put it in quotes, as 4.1 and 4.10 differ")
+    if not (isinstance(written, str) and re.fullmatch(r"[0-9]{1,6}\.[0-9]{1,6}", written.strip())):
+        raise ValueError(f'is {written!r:.60}: write a head as "layer.head", such as "4.11"')
+    return Head(*map(int, written.split(".")))
+
+
+def read_path(written: object, info: ValidationInfo) -> Path:
+    if not isinstance(written, str) or not written or "\0" in written:
+        raise ValueError(f"is {written!r:.60}: write a path in quotes")
+    return beside(info.context.folder, written) if info.context else Path(written)
+
+
+def beside(folder: Path, written: str) -> Path:
+    """A path in a claims file, which is relative to the file's folder."""
+    return folder / (Path.home() / written[2:] if written.startswith("~/") else written)
+
+
+HeadField = Annotated[Head, PlainValidator(read_head)]
+PathField = Annotated[Path, PlainValidator(read_path)]
+Bound = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Claim(BaseModel, ABC):
+    """One [[claim]] table. A kind adds its keys as fields, and checks them in validators.
+
+    A validator raises ValueError with the cause and the fix, and the reader adds the place. A
+    message that starts with "is " is prefixed with its key. Validation must load no model.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+
+    id: str = Field(min_length=1, max_length=200)
+    description: str | None = None
+
+    def expanded(self, rows: list[str]) -> list[Self]:
+        """The claims that this one stands for, where the dissimilarities `rows` are asked for."""
+        return [self]
+
+    def rows_needed(self, known: list[str]) -> list[str]:
+        """Which of the `known` dissimilarities `evidence.estimator` must have measured."""
+        return []
+
+    def heads_named(self) -> list[Head]:
+        """The heads that the model must have. They are checked before it loads, if possible."""
+        return []
+
+    @abstractmethod
+    def judge(self, evidence: "Evidence", level: float) -> Finding:
+        """What the evidence shows. `level` is already corrected for the number of claims.
+
+        A claim that looks at several intervals corrects `level` again for their number.
+        """

@@ -1,0 +1,154 @@
+"""Judging the claims of a file together, so that all the verdicts stand at one confidence."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from headproof.empirical.claims.evidence import Evidence
+from headproof.empirical.claims.findings import ClaimStatus, Finding
+from headproof.empirical.claims.reading import ClaimsFile, Entry, read_claims
+from headproof.empirical.measurements import Measurements
+from headproof.empirical.protocol import Protocol
+from headproof.empirical.statistics.intervals import LEVEL, corrected
+from headproof.theory.dissimilarities import DISSIMILARITIES
+from headproof.theory.support.documents import Document, Format, plain
+from headproof.theory.support.errors import InputError, unknown_name
+
+FORMAT = Format("check")
+PAPERS = Path(__file__).with_name("papers.toml")
+
+
+class Check:
+    """A claims file, ready to judge. `model` and the options set in `protocol` override its own.
+
+    The level of each interval is corrected for all of the file's claims, however few are judged,
+    so a claim gets the same verdict alone as in company.
+    """
+
+    def __init__(
+        self,
+        claims: ClaimsFile,
+        *,
+        model: str | None = None,
+        protocol: Protocol | None = None,
+        seed: int = 0,
+        use_cache: bool = True,
+    ) -> None:
+        changes = protocol.model_dump(exclude_unset=True) if protocol else {}
+        self.claims = claims
+        self._level = corrected(LEVEL, len(claims.entries))
+        self._evidence = Evidence(
+            model or claims.model, claims.protocol.but(**changes), _rows(claims), seed, use_cache
+        )
+        self._options = _arguments({"model": model} | changes | {"seed": seed or None})
+
+    def run(self, only: Iterable[str] = ()) -> Document:
+        """The document of `headproof check`, for the claims whose ids match `only`, or for all."""
+        entries = self._selected(list(only))
+        for entry in entries:
+            self._require_heads(entry)
+        judged = [self.judge(entry) for entry in entries]
+        provenance = self._evidence.provenance()
+        provenance["protocol"] |= {"rows": list(self._evidence.rows), "seed": self._evidence.seed}
+        about = {"file": self.claims.path, "confidence": LEVEL, "family": len(self.claims.entries)}
+        return FORMAT.stamp(about | provenance | {"claims": judged})
+
+    def judge(self, entry: Entry) -> Document:
+        self._require_heads(entry)
+        selection = _arguments({"only": entry.claim.id})
+        path = str(self.claims.path)
+        command = ["headproof", "check", f"./{path}" if path.startswith("-") else path]
+        reproduce = shlex.join([*command, *selection, *self._options])
+        return _judged(entry, self._evidence, self._level, reproduce)
+
+    def _require_heads(self, entry: Entry) -> None:
+        try:
+            self._evidence.require_configured(entry.claim.heads_named())
+        except InputError as error:
+            where = f"{self.claims.path}{f', line {entry.line}' if entry.line else ''}"
+            raise InputError(f"{where}: claim {entry.claim.id!r}: {error}") from None
+
+    def _selected(self, patterns: list[str]) -> list[Entry]:
+        ids = [entry.claim.id for entry in self.claims.entries]
+        chosen = set() if patterns else set(ids)
+        for pattern in patterns:
+            matches = [pattern] if pattern in ids else [i for i in ids if fnmatchcase(i, pattern)]
+            if not matches:
+                raise unknown_name("claim", pattern, ids)
+            chosen.update(matches)
+        return [entry for entry in self.claims.entries if entry.claim.id in chosen]
+
+
+def judge_papers(
+    measurements: Measurements, model: str, protocol: Protocol, seed: int = 0
+) -> list[Document]:
+    """The papers' claims, judged on an audit's measurements."""
+    evidence = Evidence(model, protocol, {}, seed, measurements=measurements)
+    rows = evidence.estimator.rows
+    entries = read_claims(PAPERS, rows).entries
+    options = protocol.model_dump(exclude_defaults=True)
+    options |= {"rows": ",".join(rows), "seed": seed or None}
+    reproduce = shlex.join(["headproof", "audit", model, *_arguments(options)])
+    level = corrected(LEVEL, len(entries))
+    return [_judged(replace(entry, line=None), evidence, level, reproduce) for entry in entries]
+
+
+def _rows(claims: ClaimsFile) -> dict[str, str]:
+    """The file's dissimilarities, and any others that its claims name."""
+    known = [*claims.rows, *DISSIMILARITIES]
+    needed = (id for entry in claims.entries for id in entry.claim.rows_needed(known))
+    return claims.rows | {id: id for id in needed if id not in claims.rows}
+
+
+def _arguments(options: Document) -> list[str]:
+    arguments = []
+    for name, value in options.items():
+        if value is not None and value is not False:
+            arguments += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return arguments
+
+
+def _judged(entry: Entry, evidence: Evidence, level: float, reproduce: str) -> Document:
+    finding = entry.claim.judge(evidence, level)
+    judged = {
+        "id": entry.claim.id,
+        "kind": entry.kind,
+        "description": entry.claim.description,
+        "status": finding.status,
+        "subject": finding.subject,
+        **finding.estimate.to_dict(),
+        "level": level,
+        "at_least": finding.at_least,
+        "at_most": finding.at_most,
+        "chance": finding.chance,
+        "reason": finding.reason or finding.estimate.reason,
+        "windows_needed": finding.windows_needed(level),
+        "explanation": _explanation(finding, level),
+        "reproduce": reproduce,
+        "line": entry.line,
+    }
+    return dict(plain(finding.details | judged))
+
+
+def _explanation(finding: Finding, level: float) -> str:
+    """The verdict's grounds, in a sentence or two."""
+    estimate, reason = finding.estimate, finding.reason or finding.estimate.reason
+    if estimate.to_dict()["value"] is None:
+        is_judged = finding.verdict is not None
+        return f"{finding.subject}{'' if is_judged else ' is not measurable'}: {reason}."
+    facts = [f"{finding.subject} is {estimate.value:.4g} [{estimate.low:.4g}, {estimate.high:.4g}]"]
+    limits = (("at least", finding.at_least), ("at most", finding.at_most))
+    if bounds := [f"{words} {bound:g}" for words, bound in limits if bound is not None]:
+        facts.append(f"the claim is {' and '.join(bounds)}")
+    if finding.chance is not None:
+        facts.append(f"chance is {finding.chance:.3g}")
+    if reason:
+        facts.append(reason)
+    sentence = "; ".join(facts) + "."
+    if needed := finding.windows_needed(level):
+        return f"{sentence} About {needed:,} windows would settle it."
+    if finding.status is ClaimStatus.INCONCLUSIVE and finding.windows and not reason:
+        return f"{sentence} The value is too near the bound for more text to settle it."
+    return sentence

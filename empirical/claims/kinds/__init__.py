@@ -1,0 +1,10 @@
+"""The kinds of claim. Each is one module here, listed under the key that marks it in a file."""
+
+from headproof.empirical.claims.claim import Claim
+from headproof.empirical.claims.kinds.nearest import NearestClaim
+from headproof.empirical.claims.kinds.statistic import StatisticClaim
+
+KINDS: dict[str, type[Claim]] = {
+    "statistic": StatisticClaim,
+    "nearest": NearestClaim,
+}

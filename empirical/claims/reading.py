@@ -1,0 +1,156 @@
+"""Reading a claims file. Each mistake is reported with its line, before any model loads."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from headproof.empirical.claims.claim import Claim, Context, beside
+from headproof.empirical.claims.kinds import KINDS
+from headproof.empirical.claims.places import TOP, Places, Table
+from headproof.empirical.measure.row_choice import DEFAULT_ROWS
+from headproof.empirical.protocol import Protocol
+from headproof.empirical.text.sources import STANDARD_INPUT
+from headproof.empirical.validation import first_problem
+from headproof.theory.dissimilarities import DISSIMILARITIES
+from headproof.theory.support.documents import Document, Format
+from headproof.theory.support.errors import InputError, unknown_name
+from headproof.theory.support.files import read_text
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+FORMAT = Format("claims")
+MOST_BYTES = 4 * 2**20
+_PROTOCOL: Table = ("protocol", 0)
+
+
+@dataclass(frozen=True)
+class Entry:
+    claim: Claim
+    kind: str
+    line: int | None
+
+
+@dataclass(frozen=True)
+class ClaimsFile:
+    """`rows` maps the id of each dissimilarity that the file asks for to where it is found."""
+
+    path: Path
+    model: str
+    protocol: Protocol
+    rows: dict[str, str]
+    entries: list[Entry]
+
+
+class _Layout(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    format: int = 1
+    model: str = Field(min_length=1, pattern=r"^[^\x00]*$")
+    protocol: dict[str, Any] = {}
+    claim: list[dict[str, Any]] = []
+
+
+def read_claims(path: str | Path, rows: list[str] | None = None) -> ClaimsFile:
+    """Read and check a claims file. A * in a name stands for `rows`, or else the file's own."""
+    path = Path(path)
+    text = read_text(path, limit=MOST_BYTES)
+    places = Places(path, text)
+    layout = _validated(_Layout, _parse(text, path), places, TOP)
+    FORMAT.expect({"kind": FORMAT.kind, "format": layout.format}, path)
+    asked = _rows(layout.protocol.pop("rows", list(DEFAULT_ROWS)), path.parent, places)
+    protocol = _protocol(layout.protocol, path.parent, places)
+    context = Context(path.parent, tuple(id for id in asked if id not in DISSIMILARITIES))
+    if not layout.claim:
+        raise InputError(f"{path} holds no claim: add a [[claim]] table, or run headproof init")
+    entries = _entries(layout.claim, places, context, list(asked) if rows is None else rows)
+    return ClaimsFile(path, _model(layout.model, path.parent), protocol, asked, entries)
+
+
+def _parse(text: str, path: Path) -> Document:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = "use straight quotes" if {*"“”‘’"} & {*text} else "correct it there"
+        raise InputError(f"{path} is not valid TOML: {error!s:.200}; {hint}") from None
+
+
+def _validated(
+    kind: type[Parsed], data: Document, places: Places, table: Table, context: Context | None = None
+) -> Parsed:
+    try:
+        return kind.model_validate(data, context=context)
+    except ValidationError as error:
+        problem = first_problem(error, kind)
+        which = f"claim {data['id']!r:.80}: " if table[0] == "claim" and "id" in data else ""
+        raise InputError(f"{places.name(table, problem.key)}: {which}{problem.message}") from None
+
+
+def _model(written: str, folder: Path) -> str:
+    """A folder beside the file, or else a hub name."""
+    local = beside(folder, written)
+    is_folder = written.startswith((".", "/", "~")) or os.path.isdir(local)  # noqa: PTH112
+    # Without this, a folder in the working directory would stand in for a missing one.
+    return str(local) if is_folder or os.path.isdir(written) else written  # noqa: PTH112
+
+
+def _protocol(options: Document, folder: Path, places: Places) -> Protocol:
+    protocol = _validated(Protocol, options, places, _PROTOCOL)
+    if protocol.text is None or protocol.text == STANDARD_INPUT:
+        return protocol
+    return protocol.but(text=beside(folder, str(protocol.text)))
+
+
+def _rows(written: object, folder: Path, places: Places) -> dict[str, str]:
+    where = places.name(_PROTOCOL, "rows")
+    ids = written.split(",") if isinstance(written, str) else written
+    if not (isinstance(ids, list) and all(isinstance(id, str) for id in ids)):
+        raise InputError(f'{where}: rows must list ids, as in rows = ["js", "kl"]')
+    rows = {}
+    for id in map(str.strip, ids):
+        file, colon, name = id.rpartition(":")
+        if id == "all":
+            rows |= {each: each for each in DISSIMILARITIES}
+        elif colon or id in DISSIMILARITIES:
+            rows[id] = f"{beside(folder, file)}:{name}" if file.endswith(".py") else id
+        else:
+            raise InputError(f"{where}: {unknown_name('dissimilarity', id, DISSIMILARITIES)}")
+    return rows
+
+
+def _entries(
+    tables: list[Document], places: Places, context: Context, rows: list[str]
+) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    for index, data in enumerate(tables):
+        table = ("claim", index)
+        kind = _kind(data, places, table)
+        written = _validated(KINDS[kind], data, places, table, context)
+        claims = written.expanded(rows)
+        if not claims and rows:
+            raise InputError(
+                f"{places.name(table)}: claim {written.id!r} matches nothing that is measured: "
+                "add its dissimilarity to rows in [protocol]"
+            )
+        for claim in claims:
+            if claim.id in entries:
+                where = places.name(table, "id")
+                raise InputError(f"{where}: the id {claim.id!r} is taken: give each claim its own")
+            entries[claim.id] = Entry(claim, kind, places.line(table))
+    return list(entries.values())
+
+
+def _kind(data: Document, places: Places, table: Table) -> str:
+    for kind in KINDS:
+        if kind in data:
+            return kind
+    for key in data:
+        if get_close_matches(key, KINDS, cutoff=0.75):
+            raise InputError(f"{places.name(table, key)}: {unknown_name('key', key, KINDS)}")
+    raise InputError(
+        f"{places.name(table)}: the claim has no subject: add one of the keys {', '.join(KINDS)}"
+    )
