@@ -1,7 +1,6 @@
 """The only module that imports cvxpy. What it returns is a suggestion, never a verdict."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,7 +13,7 @@ Array = NDArray[np.float64]
 Method = Literal["SCS", "CLARABEL"]
 
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "SCS": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iters": 2500},
+    "SCS": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iters": 1000},
     "CLARABEL": {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11, "max_threads": 1},
     "HIGHS": {},
 }
@@ -80,12 +79,10 @@ def _spectral_limits(program: Semidefinite, gram: cp.Variable, violation: Any) -
     return [*upper, inner - (least - violation) * unit >> 0] if least > 0 else upper
 
 
-def sparsest_combination(
-    columns: sparse.csc_array, target: Array, costs: Sequence[float]
-) -> Array | None:
-    """The cheapest weights ≥ 0 with columns·weights = target, at a vertex, if there are any."""
+def cheapest_combination(columns: sparse.csc_array, target: Array) -> Array | None:
+    """Weights ≥ 0 of least total for which columns·weights = target, if there are any."""
     weights = cp.Variable(columns.shape[1], nonneg=True)
-    if not _solved(np.array(costs) @ weights, [columns @ weights == target], "HIGHS"):
+    if not _solved(cp.sum(weights), [columns @ weights == target], "HIGHS"):
         return None
     return np.asarray(weights.value)
 

@@ -110,5 +110,5 @@ def _rounded_down(block: list[list[fmpq]], bits: int) -> fmpz_mat:
 
 
 def _has_no_negative_root(symmetric: fmpz_mat) -> bool:
-    # det(x·I + M) has real roots only, and none is positive exactly when no coefficient is negative.
+    # det(x·I + M) has real roots only. None is positive exactly when no coefficient is negative.
     return all(coefficient >= 0 for coefficient in (-symmetric).charpoly().coeffs())

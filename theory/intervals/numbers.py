@@ -86,7 +86,7 @@ def exact_rows(p: Any, q: Any) -> tuple[tuple[tuple[fmpq, ...], ...], ...]:
     queries_p, queries_q = _queries(p), _queries(q)
     if len(queries_p) != len(queries_q):
         raise InputError(
-            f"p has rows for {len(queries_p)} queries and q for {len(queries_q)}: give both for each"
+            f"p has {len(queries_p)} rows and q has {len(queries_q)}: give both one for each query"
         )
     pairs = [paired(*pair) for pair in zip(queries_p, queries_q, strict=True)]
     length = max(len(first) for first, _ in pairs)

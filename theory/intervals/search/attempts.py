@@ -38,7 +38,8 @@ def attempts(scaled: Scaled, sign: int) -> Iterator[Solution]:
     if solution := first or solve(scaled, None, "SCS" if large else "CLARABEL"):
         yield solution
     if is_affordable(scaled):
-        yield from (solve_precisely(scaled, sign, slack) for slack in _SLACKS)
+        for slack in _SLACKS:
+            yield from solve_precisely(scaled, sign, slack)
     elif scaled.size <= _CLARABEL_UP_TO and (
         second := solve(scaled, sign, "CLARABEL" if large else "SCS")
     ):

@@ -1,10 +1,12 @@
-"""A primal-dual interior-point method in 256 bits, for what double precision cannot settle.
+"""A primal-dual interior-point method in 160 bits or more, for what double precision cannot settle.
 
 A square root turns a solver's 1e-10 into 1e-5, both at a low end near 0 and wherever the
 constraints have no interior. This takes the HKM direction with Mehrotra's corrector.
 """
 
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -19,8 +21,8 @@ from headproof.theory.intervals.search.scaled import Scaled, Solution
 Balls: TypeAlias = NDArray[Any]
 """An object array of arb numbers, of which only the midpoints matter."""
 
-_BITS = 256
-_MOST_STEPS = 120
+_FIRST_LOOK = 1e6
+_MOST_STEPS = 80
 _MOST_TERMS = 600
 _MOST_SIZE = 64
 _DIVERGED = 1e22
@@ -35,22 +37,24 @@ def is_affordable(scaled: Scaled) -> bool:
     return scaled.spectrum is None and scaled.size <= _MOST_SIZE and 0 < terms <= _MOST_TERMS
 
 
-def solve_precisely(scaled: Scaled, sign: int, slack: float) -> Solution:
-    """Maximise sign·tr(ΔX) over X ⪰ −slack·I, to a duality gap of about `slack`.
+def solve_precisely(scaled: Scaled, sign: int, slack: float) -> Iterator[Solution]:
+    """Maximise sign·tr(ΔX) over X ⪰ −slack·I: first roughly, then to within about `slack`.
 
     If no such X meets the constraints, the multipliers diverge along a Farkas certificate, and
     the solution has no factor.
     """
-    with ctx.workprec(_BITS):
+    bits = 64 + 2 * round(-math.log2(slack))
+    with ctx.workprec(bits):
         path = _Path(scaled, sign, slack)
-        for _ in range(_MOST_STEPS):
-            try:
-                if path.is_finished():
-                    break
-                path.step()
-            except (np.linalg.LinAlgError, ZeroDivisionError):
-                break
-        return path.solution()
+    for error in (slack * _FIRST_LOOK, slack):
+        with ctx.workprec(bits):
+            with suppress(np.linalg.LinAlgError, ZeroDivisionError):
+                for _ in range(_MOST_STEPS):
+                    if path.is_within(error):
+                        break
+                    path.step()
+            solution = path.solution(error)
+        yield solution
 
 
 def _rows(scaled: Scaled) -> Iterator[tuple[int, fmpq, int]]:
@@ -63,11 +67,11 @@ def _rows(scaled: Scaled) -> Iterator[tuple[int, fmpq, int]]:
 
 
 def _balls(matrix: arb_mat) -> Balls:
-    return np.array(matrix.mid().tolist(), dtype=object)
+    return np.fromiter(matrix.mid().entries(), object).reshape(matrix.nrows(), matrix.ncols())
 
 
 def _floats(matrix: arb_mat) -> Array:
-    return _balls(matrix).astype(float)
+    return np.fromiter(map(float, matrix.entries()), float).reshape(matrix.nrows(), -1)
 
 
 def _symmetric(matrix: arb_mat) -> arb_mat:
@@ -82,7 +86,7 @@ class _Cone:
         self.vector: Balls = np.array([arb(1)] * count, dtype=object)
 
     def _whitened(self, matrix: arb_mat) -> Array:
-        return _floats(self.whitener * matrix * self.whitener.transpose())
+        return _floats((self.whitener * matrix).mid() * self.whitener.transpose())
 
     def room(self, matrix: arb_mat, vector: Balls) -> float:
         """How much of this step keeps well inside the cone."""
@@ -107,7 +111,7 @@ class _Path:
     """The primal is (X, s), and the dual is Z = Σ y·A − objective with z = side·y."""
 
     def __init__(self, scaled: Scaled, sign: int, slack: float) -> None:
-        self.scaled, self.slack = scaled, slack
+        self.scaled = scaled
         rows = list(_rows(scaled))
         self.owners = [index for index, _, _ in rows]
         terms = [scaled.constraints[index].terms for index in self.owners]
@@ -145,12 +149,12 @@ class _Path:
     def _limit(self) -> float:
         return float(self.b @ self.y)
 
-    def is_finished(self) -> bool:
+    def is_within(self, error: float) -> bool:
         missed = self.b - self._apply(self.primal.matrix, self.primal.vector)
         errors = (missed.astype(float), _floats(self._dual_residual(self.y)[0]))
         gap = _pairing(self.primal.matrix, self.primal.vector, self.dual.matrix, self.dual.vector)
         growth = max(-self._limit(), float(self.primal.matrix.trace()) * 1e-8)
-        return growth > _DIVERGED or max(gap, *(np.abs(e).max() for e in errors)) < self.slack
+        return growth > _DIVERGED or max(gap, *(np.abs(e).max() for e in errors)) < error
 
     def _schur_inverse(self, inverse: arb_mat) -> arb_mat:
         x, w, i, j = _balls(self.primal.matrix), _balls(inverse), self.i, self.j
@@ -162,7 +166,7 @@ class _Path:
         )
         schur[self.slacked, self.slacked] += self.primal.vector / self.dual.vector
         # Repeated equalities would make the system singular.
-        schur[np.diag_indices(len(schur))] *= 1 + arb(2) ** (24 - _BITS)
+        schur[np.diag_indices(len(schur))] *= 1 + arb(2) ** (24 - ctx.prec)
         return _inverse(arb_mat(schur.tolist()).mid())
 
     def step(self) -> None:
@@ -194,14 +198,14 @@ class _Path:
         self.dual.move(share, *step.dual)
         self.y = _midpoints(self.y + step.multipliers * share)
 
-    def solution(self) -> Solution:
+    def solution(self, error: float) -> Solution:
         diverged = -self._limit() > _DIVERGED
         multipliers = [ZERO] * len(self.scaled.constraints)
         for owner, y in zip(self.owners, self.y / (-self._limit() if diverged else 1), strict=True):
             multipliers[owner] += fmpq((y * 2**160).mid().floor().mid().unique_fmpz(), 2**160)
         if diverged:
             return Solution(None, multipliers, None, error=1 / _DIVERGED)
-        return Solution(_floats(_inverse(self.primal.whitener)), multipliers, None, self.slack)
+        return Solution(_floats(_inverse(self.primal.whitener)), multipliers, None, error)
 
 
 def _inverse(matrix: arb_mat) -> arb_mat:

@@ -99,10 +99,15 @@ class Scaled:
 
 
 def sum_zero_basis(size: int) -> Array:
-    """Helmert's orthonormal rows."""
-    steps = np.arange(1, size)[:, None]
-    columns = np.arange(size)
-    basis: Array = ((columns < steps) - steps * (columns == steps)) / np.sqrt(steps * (steps + 1))
+    """Haar's orthonormal rows. They are mostly zeros, which keeps the solver's work sparse."""
+    basis = np.zeros((size - 1, size))
+    spans = [(0, size)] if size > 1 else []
+    for row in basis:
+        start, stop = spans.pop()
+        middle = (start + stop) // 2
+        row[start:middle], row[middle:stop] = stop - middle, start - middle
+        row /= np.linalg.norm(row)
+        spans += [(a, b) for a, b in ((start, middle), (middle, stop)) if b - a > 1]
     return basis
 
 

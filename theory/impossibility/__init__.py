@@ -1,0 +1,1 @@
+"""Whether any dissimilarity can have a given set of axioms."""

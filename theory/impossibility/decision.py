@@ -1,0 +1,27 @@
+"""Deciding a set of axioms: an example, a finite certificate, or the boundary argument."""
+
+from collections.abc import Iterable
+
+from headproof.theory.axioms import AXIOMS, known_axiom
+from headproof.theory.certificates.axioms import AT_THE_BOUNDARY, EXAMPLES, Finding, certificate
+from headproof.theory.impossibility.argument import BOUNDARY_ARGUMENT, argument
+from headproof.theory.support.documents import Document
+
+
+def decide_axioms(ids: Iterable[str]) -> Document:
+    """The certificate that says whether some dissimilarity has all of these axioms."""
+    asked = {known_axiom(id) for id in ids}
+    axioms = tuple(id for id in AXIOMS if id in asked)
+    for name, example in EXAMPLES.items():
+        if not asked & example.lacks:
+            lines = [f"D(p, q) = {example.formula} has them all.", example.grounds]
+            return certificate(Finding(axioms, example=name), lines)
+
+    # The search loads cvxpy, which an example does not need.
+    from headproof.theory.impossibility.search import find_conflict
+
+    if (conflict := find_conflict(asked)) is not None:
+        return certificate(Finding(axioms, conflict=conflict), argument(conflict))
+    if asked >= AT_THE_BOUNDARY:
+        return certificate(Finding(axioms, at_the_boundary=True), list(BOUNDARY_ARGUMENT))
+    return certificate(Finding(axioms), [])
