@@ -106,7 +106,7 @@ def _on_layers(theorem: Property, layers: Sequence[Layer]) -> Document:
     return {
         "id": theorem.id,
         "status": str(status),
-        "instances": max(verdict.instances for verdict in verdicts),
+        "instances": min(verdict.instances for verdict in verdicts),
         "worst_residual": max((tally.worst_residual for tally in tried), default=None),
         "reason": next(verdict.reason for verdict in verdicts if verdict.status is status),
         "untried": [tally.clause.id for tally in tallies if tally not in tried],

@@ -43,12 +43,12 @@ def polarisation(p: Term, q: Term, r: Term, V: Term) -> Relation:
 
 
 @clause(_ANY_VECTOR)
-def all_rows_fix_the_subspace(u: Term, V: Term) -> Relation:
+def all_rows_fix_the_subspace(u: Term) -> Relation:
     """Every sum-zero vector u is a multiple of a difference of rows, whose distance gives uᵀGu."""
     u = u - u.mean()
     mass = np.sum(u**2 + 1)
     p, q = (u**2 + u + 1) / mass, (u**2 + 1) / mass
-    return is_row(p) & is_row(q) & equal(gram_form(u, V), mass**2 * squared_distance(p, q, V))
+    return is_row(p) & is_row(q) & equal(u, mass * (p - q))
 
 
 @clause(_OBSERVED, Input("weights", (_SOME,), lambda rng: rng.normal(size=2)))
@@ -71,12 +71,12 @@ def free_off_the_span(differences: Term, u: Term, V: Term, U: Term) -> Relation:
 
 @clause()
 def either_can_be_nearer(p: Term, q: Term, r: Term, V: Term) -> Relation:
-    """If p−q and p−r are independent, values along one's part orthogonal to the other do it."""
+    """If p−q and p−r are independent, some values give p the output of q alone, others of r."""
     to_q, to_r, along = p - q, p - r, np.ones_like(V[0])
     favour_q = np.outer((to_q @ to_q) * to_r - (to_q @ to_r) * to_q, along)
     favour_r = np.outer((to_r @ to_r) * to_q - (to_q @ to_r) * to_r, along)
-    q_is_nearer = below(squared_distance(p, q, favour_q), squared_distance(p, r, favour_q))
-    r_is_nearer = below(squared_distance(p, r, favour_r), squared_distance(p, q, favour_r))
+    q_is_nearer = equal(p @ favour_q, q @ favour_q) & below(r @ favour_q, p @ favour_q)
+    r_is_nearer = equal(p @ favour_r, r @ favour_r) & below(q @ favour_r, p @ favour_r)
     independent = below((to_q @ to_r) ** 2, (to_q @ to_q) * (to_r @ to_r))
     return (q_is_nearer & r_is_nearer).given(independent)
 

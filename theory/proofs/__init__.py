@@ -1,0 +1,1 @@
+"""Proofs for all sizes that need only SymPy and z3."""
