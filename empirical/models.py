@@ -15,12 +15,18 @@ from torch import Tensor
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from headproof.empirical.protocol import Protocol
+from headproof.empirical.provenance import model_fingerprint
 from headproof.theory.support.documents import Document
 from headproof.theory.support.errors import InputError
 
 _CONTEXT_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len")
+_TOKENIZER_FILES = ("*tokenizer*", "*vocab*", "*.model", "tekken.json")
 # These families number their positions from the padding token's id.
 _POSITIONS_AFTER_PADDING = ("roberta", "camembert", "xlm-roberta", "data2vec-text", "mpnet")
+
+
+class NoTokenizer(InputError):
+    """The model comes without a tokenizer."""
 
 
 @dataclass(frozen=True)
@@ -30,20 +36,25 @@ class Checkpoint:
     model: PreTrainedModel
     name: str
     protocol: Protocol
+    from_files: bool = False
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
         return load_tokenizer(self.model, self.protocol)
 
     def to_dict(self) -> Document:
+        # A caller's model may no longer be what the files under its name hold.
+        unknown = {"name": self.name, "revision": None, "weights_sha256": None}
+        files = model_fingerprint(self.name, self.protocol.revision) if self.from_files else unknown
         config = self.model.config
-        return {
-            "name": self.name,
-            "revision": getattr(config, "_commit_hash", None),
+        kind = {
             "family": config.model_type,
-            "dtype": str(self.model.dtype).removeprefix("torch."),
-            "device": self.model.device.type,
+            "evidence_gate": getattr(config, "evidence_gate", None),
         }
+        return files | kind | self.placement()
+
+    def placement(self) -> Document:
+        return {"dtype": _dtype_name(self.model), "device": self.model.device.type}
 
 
 def open_checkpoint(
@@ -66,11 +77,13 @@ def open_checkpoint(
                 f"{type(model).__name__} has no language-model head: "
                 "load it with AutoModelForCausalLM"
             )
+        _require_as_loaded(model, protocol)
         require_context(model.config, length)
         return Checkpoint(model, model.name_or_path or type(model).__name__, protocol)
     config = load_config(model, protocol)
     require_context(config, length)
-    return Checkpoint(_load_weights(str(model), config, protocol, lm_head), str(model), protocol)
+    loaded = _load_weights(str(model), config, protocol, lm_head)
+    return Checkpoint(loaded, str(model), protocol, from_files=True)
 
 
 def load_config(model: str | Path | PreTrainedModel, protocol: Protocol) -> PreTrainedConfig:
@@ -93,14 +106,17 @@ def load_tokenizer(
 ) -> PreTrainedTokenizerBase:
     name = model.name_or_path if isinstance(model, PreTrainedModel) else str(model)
     if not name:
-        raise InputError("this model has no name, so no tokenizer: pass one, or token ids")
+        raise NoTokenizer("this model has no name, so no tokenizer: pass one, or token ids")
+    no_files = NoTokenizer(f"{name} has no tokenizer files: save them there, or pass token ids")
+    if Path(name).is_dir() and not any(any(Path(name).glob(f)) for f in _TOKENIZER_FILES):
+        raise no_files
     with _loading(f"the tokenizer of {name}", protocol.revision):
         tokenizer: PreTrainedTokenizerBase = transformers.AutoTokenizer.from_pretrained(
             name, **_source(protocol)
         )
     # Where the files are missing, transformers builds a tokenizer of special tokens only.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
-        raise InputError(f"{name} has no tokenizer files: save them there, or pass token ids")
+        raise no_files
     return tokenizer
 
 
@@ -147,6 +163,27 @@ def full_precision() -> Iterator[None]:
         yield
     finally:
         setattr(products, setting, before)
+
+
+def _require_as_loaded(model: PreTrainedModel, protocol: Protocol) -> None:
+    """A loaded model is never changed, so whatever would need that is refused."""
+    for option, actual in (("device", str(model.device)), ("dtype", _dtype_name(model))):
+        asked = getattr(protocol, option)
+        if option in protocol.model_fields_set and asked != "auto" and not actual.startswith(asked):
+            raise InputError(
+                f"the loaded model has {option} {actual}, not {asked}: "
+                f"call model.to() first, or leave {option} out"
+            )
+    has_gate = any(hasattr(module, "head_gate") for module in model.modules())
+    if getattr(model.config, "evidence_gate", None) and not has_gate:
+        raise InputError(
+            "this model was saved with an evidence gate, which from_pretrained leaves out: "
+            "call restore_gate(model), or remove_gate(model)"
+        )
+
+
+def _dtype_name(model: PreTrainedModel) -> str:
+    return str(model.dtype).removeprefix("torch.")
 
 
 def _source(protocol: Protocol) -> dict[str, Any]:
@@ -199,6 +236,10 @@ def _load_weights(
             f"{missing[0]}: pass a complete checkpoint"
         )
     loaded: PreTrainedModel = model.eval()
+    if hasattr(config, "evidence_gate"):
+        from headproof.empirical.gating import restore_gate  # Gating rests on this module.
+
+        restore_gate(loaded)
     return loaded
 
 

@@ -173,16 +173,16 @@ def hide(scores: Tensor, hidden: Tensor) -> Tensor:
     return scores
 
 
-def is_masked(scores: Tensor, dtype: torch.dtype) -> Tensor:
-    """Where a model in `dtype` has masked a score: old code uses −1e4 or −1e9, not the minimum."""
-    return (scores <= max(torch.finfo(dtype).min / 2, -5e8)) | (scores == -1e4)
+def is_masked(scores: Tensor) -> Tensor:
+    """Where a model has masked a score. Old code uses −1e4 or −1e9, not the least float."""
+    return (scores <= max(torch.finfo(scores.dtype).min / 2, -5e8)) | (scores == -1e4)
 
 
 def _additive(mask: Tensor) -> Tensor:
     if mask.dtype == torch.bool:
         return hide(torch.zeros_like(mask, dtype=torch.float32), ~mask)
     # What is left of a float mask is a bias, such as ALiBi.
-    return hide(at_least_float32(mask), is_masked(mask, mask.dtype))
+    return hide(at_least_float32(mask), is_masked(mask))
 
 
 def _part(tensor: Tensor, queries: slice, keys: int) -> Tensor:

@@ -51,9 +51,12 @@ def observe(structure: Structure, observer: Callable[[LayerCapture], None]) -> I
     with listening(structure.model, structure.route) as listener:
 
         def tell(layer: LayerStructure, z: Tensor) -> Tensor:
-            call = listener.take(len(z))
-            if call is None:
-                raise Unfaithful(f"{layer.name} ran with no attention before it, on this input")
+            call = listener.take(layer.projection, len(z))
+            if call is None or call.value.shape[2] != z.shape[1]:
+                raise Unfaithful(
+                    f"on this input, {layer.name} follows no attention over the same tokens: "
+                    "use shorter windows, and no key/value cache"
+                )
             with listener.paused():
                 observer(LayerCapture(layer, z, call))
             return z

@@ -16,6 +16,7 @@ from transformers.masking_utils import AttentionMaskInterface, causal_mask_funct
 from headproof.empirical.capture.attention import (
     Attention,
     Block,
+    Gate,
     at_least_float32,
     hide,
     is_masked,
@@ -30,6 +31,7 @@ _IMPLEMENTATIONS = {
 }
 EAGER_IN_FLOAT32 = "headproof_eager_in_float32"
 _SOFTMAXES = {torch.softmax, Tensor.softmax, nn.functional.softmax}
+_MASKINGS = {Tensor.add, Tensor.add_, Tensor.masked_fill, Tensor.masked_fill_}
 _PRODUCTS = {
     *(torch.matmul, torch.bmm, torch.baddbmm),
     *(Tensor.matmul, Tensor.bmm, Tensor.baddbmm, Tensor.__matmul__),
@@ -42,17 +44,18 @@ class SoftmaxCall:
 
     scores: Tensor
     value: Tensor
-    model_dtype: torch.dtype
+    gate: Gate | None = None
 
-    def with_batch(self, batch: int) -> "SoftmaxCall":
-        """Some models fold the heads into the batch."""
+    def by_head(self, batch: int, gate: Gate | None) -> "SoftmaxCall":
+        """With the heads on an axis of their own: some models fold them into the batch."""
         scores, value = (t.reshape(batch, -1, *t.shape[-2:]) for t in (self.scores, self.value))
-        return SoftmaxCall(at_least_float32(scores), at_least_float32(value), self.model_dtype)
+        return SoftmaxCall(at_least_float32(scores), at_least_float32(value), gate)
 
     def blocks(self) -> Iterator[Block]:
         for queries in query_ranges(self.scores.shape[2]):
             scores = self.scores[:, :, queries]
-            yield Block(queries, hide(scores, is_masked(scores, self.model_dtype)))
+            logits = hide(scores, is_masked(scores))
+            yield Block(queries, logits, self.gate(logits.logsumexp(-1)) if self.gate else None)
 
 
 Call = Attention | SoftmaxCall
@@ -70,9 +73,12 @@ class Listener:
         self.latest = call
         self.calls += 1
 
-    def take(self, batch: int) -> Call | None:
+    def take(self, projection: nn.Module, batch: int) -> Call | None:
+        """The call that feeds `projection`, which holds the gate where no function can."""
         call, self.latest = self.latest, None
-        return call.with_batch(batch) if isinstance(call, SoftmaxCall) else call
+        if isinstance(call, SoftmaxCall):
+            return call.by_head(batch, getattr(projection, "head_gate", None))
+        return call
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -92,7 +98,7 @@ def listening(model: PreTrainedModel, route: Route) -> Iterator[Listener]:
     listener = Listener()
     with implemented_as(model, _IMPLEMENTATIONS[route]):
         if route is Route.SOFTMAX:
-            with _SoftmaxReader(listener, model.dtype):
+            with _SoftmaxReader(listener):
                 yield listener
             return
         token = _listeners.set((*_listeners.get(), listener))
@@ -136,9 +142,9 @@ def evaluating(model: nn.Module) -> Iterator[None]:
 class _SoftmaxReader(TorchFunctionMode):
     """Spots a softmax whose result is then multiplied into values."""
 
-    def __init__(self, listener: Listener, model_dtype: torch.dtype) -> None:
+    def __init__(self, listener: Listener) -> None:
         super().__init__()
-        self._listener, self._model_dtype = listener, model_dtype
+        self._listener = listener
         self._scores: Tensor | None = None
 
     def __torch_function__(
@@ -157,11 +163,21 @@ class _SoftmaxReader(TorchFunctionMode):
             left, right = [t for t in (*args, *kwargs.values()) if isinstance(t, Tensor)][-2:]
             scores, self._scores = self._scores, None
             if scores is not None and left.numel() == scores.numel():
-                self._listener.hear(SoftmaxCall(scores, right, self._model_dtype))
+                self._listener.hear(SoftmaxCall(scores, right))
             elif right.ndim > 2 and left.shape[-2] == right.shape[-1]:
                 # Queries times keys, which can overflow in half precision.
                 args, kwargs = tuple(map(_widened, args)), _all_widened(kwargs)
+        elif func in _MASKINGS and getattr(args[0], "dtype", None) is torch.float32:
+            args = tuple(map(_as_float32_mask, args))
         return func(*args, **kwargs)
+
+
+def _as_float32_mask(value: Any) -> Any:
+    """The least float16, −65504, does not hide a float32 logit: those can be larger."""
+    least, least_half = torch.finfo(torch.float32).min, torch.finfo(torch.float16).min
+    if isinstance(value, Tensor) and value.dtype is torch.float16:
+        return value.float().masked_fill(value == least_half, least)
+    return least if isinstance(value, float) and value == least_half else value
 
 
 def _widened(value: Any) -> Any:
@@ -187,10 +203,18 @@ def _attend_and_tell(
     return attention.outputs().to(query.dtype), None
 
 
-def _eager_in_float32(module: nn.Module, query: Tensor, *args: Any, **options: Any) -> Any:
+def _eager_in_float32(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Tensor | None,
+    **options: Any,
+) -> tuple[Tensor, None]:
     """The family's own eager attention, as a reference that half precision cannot spoil."""
     eager = sys.modules[type(module).__module__].eager_attention_forward
-    z, _ = eager(module, *map(_widened, (query, *args)), **_all_widened(options))
+    inputs = map(_widened, (query, key, value, _as_float32_mask(attention_mask)))
+    z, _ = eager(module, *inputs, **_all_widened(options))
     return z.to(query.dtype), None
 
 

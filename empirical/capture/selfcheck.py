@@ -52,6 +52,12 @@ def self_check(model: PreTrainedModel) -> Structure:
             f"{family} is an encoder-decoder, whose decoder needs a second text: "
             "pass its encoder alone, as a loaded model"
         )
+    if getattr(model.config, "attention_type", None) == "block_sparse":
+        # On an input as short as the probe, BigBird would switch to full attention for good.
+        raise UnsupportedModel(
+            f"{family} uses block-sparse attention, which has no whole rows: "
+            'load it with attention_type="original_full"'
+        )
     faults: list[Exception] = []
     for route in Route:
         try:
@@ -83,7 +89,7 @@ def _check(model: PreTrainedModel, route: Route) -> Structure:
     with listening(model, route) as listener:
         sightings, output = _watch(model, listener, probe)
     if not listener.calls:
-        raise _NoAttention("it has no attention with softmax rows")
+        raise _NoAttention("it has no attention that weighs all values by a softmax")
     if listener.calls != len(sightings):
         raise Unfaithful("an attention call is not followed by its own output projection")
     tolerance = max(1e-3, 16 * torch.finfo(model.dtype).eps)
@@ -92,8 +98,9 @@ def _check(model: PreTrainedModel, route: Route) -> Structure:
     for index, seen in enumerate(sightings):
         layers.append(_layer(index, names[seen.projection], seen, route))
         residuals.append(_check_layer(layers[-1], seen, probe.shape[1], tolerance))
-    if route is not Route.SOFTMAX:
-        with implemented_as(model, _reference_implementation(model)):
+    # Reading the softmax changes nothing, unless it takes the place of the caller's own function.
+    if route is not Route.SOFTMAX or _own_implementation(model):
+        with implemented_as(model, _own_implementation(model) or _stock_implementation(model)):
             expected = run_base_model(model, probe)
         residuals.append(_agree(output, expected, tolerance, "its output changes under capture"))
     causal = all(_is_causal(seen.call) for seen in sightings)
@@ -106,11 +113,13 @@ def _probe(model: PreTrainedModel) -> Tensor:
     return torch.randint(vocabulary, (1, tokens), generator=torch.Generator().manual_seed(0))
 
 
-def _reference_implementation(model: PreTrainedModel) -> str:
-    """Stock eager attention, unless the caller has put in a function of their own."""
-    own: str = model.config._attn_implementation or "eager"
-    if not own.startswith(_STOCK_IMPLEMENTATIONS):
-        return own
+def _own_implementation(model: PreTrainedModel) -> str | None:
+    """The name of the attention function that the caller has put in, if any."""
+    name: str = model.config._attn_implementation or "eager"
+    return None if name.startswith(_STOCK_IMPLEMENTATIONS) else name
+
+
+def _stock_implementation(model: PreTrainedModel) -> str:
     return "eager" if torch.finfo(model.dtype).bits >= 32 else EAGER_IN_FLOAT32
 
 
@@ -120,7 +129,7 @@ def _watch(
     sightings: list[_Sighting] = []
 
     def after(projection: Projection, inputs: tuple[Tensor, ...], returned: Tensor) -> None:
-        if call := listener.take(len(probe)):
+        if call := listener.take(projection, len(probe)):
             sightings.append(_Sighting(call, projection, inputs[0], returned.clone()))
         elif sightings and inputs and inputs[0] is sightings[-1].given:
             raise Unfaithful("its output projection has an adapter, which must be merged first")

@@ -1,0 +1,1 @@
+"""From captured layers to the sums of `Measurements`, batch by batch."""

@@ -1,0 +1,219 @@
+"""The built-in dissimilarities in the log domain, in float64 torch, on any device.
+
+The theorems' notation holds: p = (s, x·a) and q = (t, y·b). Each kernel gives the dissimilarity
+with the sink dropped, its sink part and its content part, and is tested against its definition.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+# The log-weight of a key that is not content: its weight is 0, and so is every difference.
+_ABSENT = -1e30
+
+
+@dataclass(frozen=True)
+class SplitRows:
+    """Rows as [window, head, query, key]; what has no key axis has one of length 1."""
+
+    log_a: Tensor
+    a: Tensor
+    is_content: Tensor
+    below_top: Tensor
+    """Each content logit minus the largest: exactly 0 throughout a constant row."""
+    sink_below_top: Tensor
+    log_masses: Tensor
+    """ln s and ln x."""
+
+    @classmethod
+    def of(cls, logits: Tensor, sinks: Tensor) -> "SplitRows":
+        """Split logits, which are −inf at hidden keys, at each window's sink."""
+        logits = logits.double()
+        is_sink = torch.arange(logits.shape[-1], device=logits.device) == sinks.view(-1, 1, 1, 1)
+        content = logits.masked_fill(is_sink, -math.inf)
+        is_content = content != -math.inf
+        top = content.amax(-1, keepdim=True).clamp_min(_ABSENT)
+        below_top = (content - top).masked_fill(~is_content, _ABSENT)
+        sink_below_top = logits.masked_fill(~is_sink, -math.inf).amax(-1, keepdim=True) - top
+        log_total = below_top.logsumexp(-1, keepdim=True).clamp_min(0)
+        log_odds = sink_below_top - log_total
+        log_masses = torch.nn.functional.logsigmoid(torch.cat([log_odds, -log_odds], -1))
+        log_a = below_top - log_total
+        return cls(log_a, log_a.exp(), is_content, below_top, sink_below_top, log_masses)
+
+    def heads(self, chosen: slice) -> "SplitRows":
+        return SplitRows(**{name: part[:, chosen] for name, part in vars(self).items()})
+
+    @property
+    def log_s(self) -> Tensor:
+        return self.log_masses[..., :1]
+
+    @property
+    def log_x(self) -> Tensor:
+        return self.log_masses[..., 1:]
+
+    @property
+    def count(self) -> Tensor:
+        """The number of content keys, which all heads share."""
+        return _sum(self.is_content[:, :1]).double()
+
+
+Parts = tuple[Tensor, Tensor, Tensor]
+
+
+def _sum(terms: Tensor) -> Tensor:
+    return terms.sum(-1, keepdim=True)
+
+
+def _gap(log_p: Tensor, log_q: Tensor) -> Tensor:
+    """|p − q|."""
+    return -torch.maximum(log_p, log_q).exp() * torch.expm1(-(log_p - log_q).abs())
+
+
+def _mass_difference(p: SplitRows, q: SplitRows) -> Tensor:
+    """x − y, which is t − s."""
+    return _gap(p.log_x, q.log_x) * (p.log_x - q.log_x).sign()
+
+
+def _kl_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
+    """Σ p·ln(p/q) − p + q, whose terms are not negative."""
+    ratio, p = log_p - log_q, log_p.exp()
+    near = p * (ratio + torch.expm1(-ratio))
+    return _sum(torch.where(ratio > -1, near, p * ratio - p + log_q.exp()))
+
+
+def _js_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
+    ratio = (log_p - log_q).abs()
+    shortfall = -torch.expm1(-ratio)  # 1 − min/max
+    terms = (2 - shortfall) * torch.log1p(shortfall / (2 - shortfall)) - (1 - shortfall) * ratio
+    return _sum(torch.maximum(log_p, log_q).exp() * terms).clamp_min(0) / 2
+
+
+def _log_chi2(log_p: Tensor, log_q: Tensor) -> Tensor:
+    log_gap = torch.maximum(log_p, log_q) + torch.log(-torch.expm1(-(log_p - log_q).abs()))
+    return (2 * log_gap - log_q).logsumexp(-1, keepdim=True)
+
+
+def _hellinger_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
+    return _sum(_gap(log_p / 2, log_q / 2).square()) / 2
+
+
+def _kl(p: SplitRows, q: SplitRows) -> Parts:
+    drop = _kl_sum(p.log_a, q.log_a)
+    return drop, _kl_sum(p.log_masses, q.log_masses), p.log_x.exp() * drop
+
+
+def _js(p: SplitRows, q: SplitRows) -> Parts:
+    content = _js_sum(p.log_a + p.log_x, q.log_a + q.log_x) - _js_sum(p.log_x, q.log_x)
+    return _js_sum(p.log_a, q.log_a), _js_sum(p.log_masses, q.log_masses), content.clamp_min(0)
+
+
+def _chi2(p: SplitRows, q: SplitRows) -> Parts:
+    log_drop = _log_chi2(p.log_a, q.log_a)
+    content = (2 * p.log_x - q.log_x + log_drop).exp()
+    return log_drop.exp(), _log_chi2(p.log_masses, q.log_masses).exp(), content
+
+
+def _tv(p: SplitRows, q: SplitRows) -> Parts:
+    sink = _gap(p.log_x, q.log_x)
+    content = (_sum((p.a * p.log_x.exp() - q.a * q.log_x.exp()).abs()) - sink).clamp_min(0) / 2
+    return _sum((p.a - q.a).abs()) / 2, sink, content
+
+
+def _sqhellinger(p: SplitRows, q: SplitRows) -> Parts:
+    drop = _hellinger_sum(p.log_a, q.log_a)
+    weight = ((p.log_x + q.log_x) / 2).exp()
+    return drop, _hellinger_sum(p.log_masses, q.log_masses), weight * drop
+
+
+def _sqeuclidean(p: SplitRows, q: SplitRows) -> Parts:
+    drop, x, y = _sum((p.a - q.a).square()), p.log_x.exp(), q.log_x.exp()
+    shift = _mass_difference(p, q)
+    sink = shift * (shift + x * _sum(p.a.square()) - y * _sum(q.a.square()))
+    return drop, sink, x * y * drop
+
+
+def _centered(values: Tensor, rows: SplitRows) -> Tensor:
+    values = values * rows.is_content
+    return (values - _sum(values) / rows.count) * rows.is_content
+
+
+def _sqaitchison(p: SplitRows, q: SplitRows) -> Parts:
+    ratios = p.below_top - q.below_top
+    drop = _sum(_centered(ratios, p).square())
+    balances = p.sink_below_top - q.sink_below_top - _sum(ratios) / p.count
+    return drop, p.count / (p.count + 1) * balances.square(), drop
+
+
+def _angular(
+    first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor], x: Tensor, y: Tensor
+) -> Parts:
+    """The cosine of two vectors (height, x·content) and (height, y·content)."""
+    directions, tilts = [], []
+    for (height, content), mass in ((first, x), (second, y)):
+        length = torch.linalg.vector_norm(content, dim=-1, keepdim=True)
+        directions.append(content / length)
+        tilts.append(torch.cat([height, mass * length], -1) / torch.hypot(height, mass * length))
+    drop = _sum((directions[0] - directions[1]).square()) / 2
+    sink = _sum((tilts[0] - tilts[1]).square()) / 2
+    weight = tilts[0][..., 1:] * tilts[1][..., 1:]
+    return drop, sink, torch.where(weight == 0, 0.0, weight * drop)
+
+
+def _cosine(p: SplitRows, q: SplitRows) -> Parts:
+    return _angular((p.log_s.exp(), p.a), (q.log_s.exp(), q.a), p.log_x.exp(), q.log_x.exp())
+
+
+def _deviations(rows: SplitRows) -> tuple[Tensor, Tensor]:
+    """√(n/(n−1))·(s − 1/n), and a minus its mean: both exactly 0 where they are constant."""
+    excess = torch.expm1(rows.below_top) * rows.is_content
+    total = _sum(excess) + rows.count
+    log_ratio = rows.sink_below_top - torch.log1p(_sum(excess) / rows.count)  # of s to x/(n−1)
+    larger = torch.maximum(rows.log_s, rows.log_x - rows.count.log()).exp()
+    height = -torch.expm1(-log_ratio.abs()) * larger * log_ratio.sign()
+    return height * (rows.count / (rows.count + 1)).sqrt(), _centered(excess, rows) / total
+
+
+def _correlation(p: SplitRows, q: SplitRows) -> Parts:
+    return _angular(_deviations(p), _deviations(q), p.log_x.exp(), q.log_x.exp())
+
+
+@dataclass(frozen=True)
+class Kernel:
+    parts: Callable[[SplitRows, SplitRows], Parts]
+    symmetric: bool = True
+
+    def all_pairs(self, rows: SplitRows) -> Tensor:
+        """Drop, sink and content as [part, window, H, H, query]; NaN where one has no value."""
+        windows, heads, queries, _ = rows.a.shape
+        found = rows.a.new_zeros(3, windows, heads, heads, queries)
+        for head in range(heads):
+            others = slice(head + 1 if self.symmetric else 0, heads)
+            parts = self.parts(rows.heads(slice(head, head + 1)), rows.heads(others))
+            found[:, :, head, others] = torch.stack(parts).squeeze(-1)
+        drop, sink, content = found + found.transpose(2, 3) if self.symmetric else found
+        no_sink = (rows.sink_below_top[:, :1] == -math.inf).permute(0, 1, 3, 2)
+        no_content = (rows.count == 0).permute(0, 1, 3, 2)
+        return torch.stack(
+            [
+                drop.masked_fill(no_content, math.nan),
+                sink.masked_fill(no_sink | no_content, 0),
+                torch.where(no_sink, drop, content).masked_fill(no_content, 0),
+            ]
+        )
+
+
+KERNELS = {
+    "kl": Kernel(_kl, symmetric=False),
+    "js": Kernel(_js),
+    "chi2": Kernel(_chi2, symmetric=False),
+    "tv": Kernel(_tv),
+    "sqhellinger": Kernel(_sqhellinger),
+    "sqeuclidean": Kernel(_sqeuclidean),
+    "sqaitchison": Kernel(_sqaitchison),
+    "cosine": Kernel(_cosine),
+    "correlation": Kernel(_correlation),
+}

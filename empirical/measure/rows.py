@@ -1,0 +1,116 @@
+"""What a block of logits says: row dissimilarities, and each head's sink mass and evidence."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from headproof.empirical.measure import fused
+from headproof.empirical.measure.kernels import KERNELS, SplitRows
+from headproof.empirical.measure.row_choice import RowMeasure, by_definition
+from headproof.empirical.measurements import Floats, Tally
+from headproof.theory.dissimilarities import DISSIMILARITIES, Dissimilarity
+
+_PARTS = ("keep", "drop", "sink", "content")
+_LEAST_LOGITS_PER_THREAD = 2**16
+
+
+class BlockResult(NamedTuple):
+    tallies: dict[str, Tally]
+    """The `rows.*` quantities, by window."""
+    facts: Floats
+    """[window, query, H, fact], in the order of `fused.FACTS`."""
+
+
+def measure_block(
+    logits: Tensor, sinks: Tensor, measures: Mapping[str, RowMeasure], skip: int = 0
+) -> BlockResult:
+    """Measure logits [window, H, query, key], but for the first `skip` queries.
+
+    Each dissimilarity takes the fastest way that it has: the fused pass, a kernel, its definition.
+    """
+    built_in = [id for id, measure in measures.items() if measure is DISSIMILARITIES.get(id)]
+    counted = logits[:, :, skip:]
+    if _can_fuse(logits):
+        found, facts = _fused(logits, sinks, [id for id in built_in if id in fused.IDS], skip)
+    else:
+        found, facts = {}, _facts(counted, sinks)
+    if with_kernel := [id for id in built_in if id in KERNELS and id not in found]:
+        rows = SplitRows.of(counted, sinks)
+        for id in with_kernel:
+            drop, sink, content = KERNELS[id].all_pairs(rows)
+            found[id] = _tallied(torch.stack([sink + content, drop, sink, content]))
+    tallies = {}
+    for id, measure in measures.items():
+        parts = found.get(id) or _tallied(_by_definition(measure, counted, sinks))
+        tallies |= {f"rows.{id}.{name}": part for name, part in zip(_PARTS, parts, strict=False)}
+    return BlockResult(tallies, facts)
+
+
+def _can_fuse(logits: Tensor) -> bool:
+    return logits.device.type == "cpu"
+
+
+def _fused(
+    logits: Tensor, sinks: Tensor, ids: list[str], skip: int
+) -> tuple[dict[str, list[Tally]], Floats]:
+    windows, heads, queries, keys = logits.shape
+    array, positions = logits.contiguous().numpy(), sinks.numpy()
+    facts = np.empty((windows, queries, heads, len(fused.FACTS)))
+    threads = min(torch.get_num_threads(), 1 + logits.numel() // _LEAST_LOGITS_PER_THREAD)
+
+    def share(thread: int) -> Floats:
+        own = np.arange(skip + thread, queries, threads)
+        return fused.measure_queries(array, positions, own, facts, bool(ids))
+
+    with ThreadPoolExecutor(threads) as pool:
+        others = pool.map(share, range(1, threads))
+        upper = sum(others, start=share(0))
+    sums = upper + upper.swapaxes(1, 2)
+
+    is_content = (array[:, 0, skip:] != -math.inf) & (np.arange(keys) != positions[:, None, None])
+    with_content = is_content.any(-1).sum(-1, dtype=np.float64).reshape(-1, 1, 1)
+    everyone = np.full_like(with_content, queries - skip)
+    counts = (everyone, with_content, everyone, everyone)
+    found = {}
+    for id in ids:
+        drop, sink, content = np.moveaxis(sums[..., fused.IDS.index(id), :], -1, 0)
+        found[id] = list(map(Tally, (sink + content, drop, sink, content), counts))
+    return found, facts[:, skip:]
+
+
+def _facts(logits: Tensor, sinks: Tensor) -> Floats:
+    logits = logits.double()
+    visible = logits != -math.inf
+    is_sink = torch.arange(logits.shape[-1], device=logits.device) == sinks.view(-1, 1, 1, 1)
+    sink_logit, lse = logits.masked_fill(~is_sink, -math.inf).amax(-1), logits.logsumexp(-1)
+    facts = {
+        "lse": lse,
+        "mean_logit": logits.masked_fill(~visible, 0).sum(-1) / visible.sum(-1),
+        "sink_mass": (sink_logit - lse).exp(),
+        "sink_is_argmax": (sink_logit >= logits.amax(-1)).double(),
+    }
+    return torch.stack([facts[name] for name in fused.FACTS], -1).transpose(1, 2).cpu().numpy()
+
+
+def _by_definition(measure: RowMeasure, logits: Tensor, sinks: Tensor) -> Tensor:
+    by_query = logits.transpose(1, 2).double().cpu().numpy()
+    found = [
+        [by_definition(measure, query, sink) for query in window]
+        for window, sink in zip(by_query, sinks.tolist(), strict=True)
+    ]
+    parts = torch.from_numpy(np.array(found)).permute(2, 0, 3, 4, 1)
+    return parts if isinstance(measure, Dissimilarity) else parts[:2]
+
+
+def _tallied(parts: Tensor) -> list[Tally]:
+    """Sum [part, window, H, H, query] over the queries that have a value."""
+    missing = parts.isnan()
+    missing[2:] |= missing[0]  # So that the means of the two parts still add up to keep's.
+    sums = parts.masked_fill(missing, 0).sum(-1).cpu().numpy()
+    counts = (~missing).sum(-1).double().cpu().numpy()
+    return list(map(Tally, sums, counts))

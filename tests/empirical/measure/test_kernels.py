@@ -1,0 +1,176 @@
+"""Each fast way of measuring rows is held to the definitions."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import logsumexp, softmax
+
+from headproof.empirical.measure import rows as row_module
+from headproof.empirical.measure.fused import FACTS, IDS
+from headproof.empirical.measure.outputs import SlotProducts
+from headproof.empirical.measure.row_choice import by_definition, choose_rows
+from headproof.empirical.measure.rows import measure_block
+from headproof.theory.dissimilarities import DISSIMILARITIES, dissimilarity, f_divergence
+from headproof.theory.rows import Row
+
+PARTS = ("keep", "drop", "sink", "content")
+WAYS = [("fused", id) for id in IDS] + [("torch", id) for id in DISSIMILARITIES]
+
+
+def measured(logits, ids, way="fused", sink=0):
+    """The result for one query's logits [H, key]."""
+    block = torch.as_tensor(logits)[None, :, None]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(row_module, "_can_fuse", lambda _: way == "fused")
+        return measure_block(block, torch.tensor([sink]), choose_rows(ids))
+
+
+def parts_of(logits, id, way="fused", sink=0):
+    tallies = measured(logits, [id], way, sink).tallies.values()
+    with np.errstate(invalid="ignore"):
+        return np.stack([(tally.sums / tally.counts)[0] for tally in tallies])
+
+
+def assert_matches_definition(logits, id, way):
+    found = parts_of(logits, id, way)
+    for g, h in itertools.permutations(range(len(logits)), 2):
+        split = dissimilarity(id).split(Row.from_logits(logits[g]), Row.from_logits(logits[h]))
+        keep, drop, sink, content = found[:, g, h]
+        # A content share near 1 is rounded at 1e-16, which leaves this much of a difference.
+        dust = 1e-14 if id == "tv" else 1e-24
+        assert drop == pytest.approx(split.drop, rel=1e-5, abs=dust)
+        dust *= float(softmax(logits, axis=1)[:, 1:].max())
+        assert keep == pytest.approx(split.total, rel=1e-5, abs=dust)
+        scale = 1e-5 * max(abs(split.sink), abs(split.content)) + dust
+        assert (sink, content) == pytest.approx((split.sink, split.content), abs=scale)
+
+
+@st.composite
+def hard_logits(draw):
+    generator = np.random.default_rng(draw(st.integers(0, 2**32)))
+    keys, spread = draw(st.sampled_from([3, 5, 17, 40])), draw(st.sampled_from([1e-3, 1, 5, 20]))
+    base = generator.normal(size=keys) * spread
+    apart = draw(st.sampled_from([1e-7, 1e-5, 4e-4, 1e-2, 1, 10]))
+    logits = base + generator.normal(size=(2, keys)) * apart
+    logits[:, 0] += draw(st.sampled_from([0, 3, 28, 60, -40]))
+    return logits + draw(st.sampled_from([0, -4e4]))
+
+
+@pytest.mark.parametrize(("way", "id"), WAYS)
+@settings(max_examples=30)
+@given(logits=hard_logits())
+def test_kernels_agree_with_definitions(way, id, logits):
+    assert_matches_definition(logits, id, way)
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_the_comparison_catches_a_wrong_kernel(way, monkeypatch):
+    monkeypatch.setitem(globals(), "dissimilarity", lambda _: DISSIMILARITIES["sqhellinger"])
+    with pytest.raises(AssertionError):
+        assert_matches_definition(np.array([[0, 1, 2.0], [0, 1, 2.1]]), "js", way)
+
+
+@pytest.mark.parametrize(("way", "id"), WAYS)
+def test_equal_heads_are_exactly_zero_apart(way, id):
+    logits = np.tile(np.random.default_rng(0).normal(size=21) * 4, (3, 1))
+    assert not parts_of(logits, id, way).any()
+
+
+@pytest.mark.parametrize(("way", "id"), WAYS)
+@pytest.mark.parametrize("hidden", [[], [4, 5], [2], [0, 2, 5], [0, 1, 3, 4, 5]])
+def test_hidden_keys_and_hidden_sinks_follow_the_definition(way, id, hidden):
+    logits = np.random.default_rng(1).normal(size=(3, 6)) * 2
+    logits[:, hidden] = -math.inf
+    expected = by_definition(dissimilarity(id), logits, sink=2)
+    np.testing.assert_allclose(parts_of(logits, id, way, sink=2), expected, rtol=1e-7, atol=1e-14)
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_a_hidden_sink_has_no_mass_and_no_part(way):
+    logits = np.array([[-math.inf, 0, 1], [-math.inf, 1, 0]])
+    keep, drop, sink, content = parts_of(logits, "js", way)[:, 0, 1]
+    whole = dissimilarity("js")(*(Row.from_logits(row[1:]) for row in logits))
+    assert (keep, drop, sink, content) == pytest.approx((whole, whole, 0, whole))
+    assert not measured(logits, [], way).facts[..., FACTS.index("sink_mass")].any()
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_cosine_of_uniform_rows_is_zero(way):
+    assert parts_of(np.zeros((2, 3)), "cosine", way)[0, 0, 1] == 0
+
+
+def test_correlation_has_no_value_on_a_constant_row():
+    logits = np.array([[0.0, 0, 0, 0], [2, 1, 1, 1], [0, 1, 2, 4]])
+    keep, drop, sink, content = parts_of(logits, "correlation", "torch")
+    assert np.isnan([keep[0, 2], drop[0, 2], drop[1, 2]]).all()
+    expected = dissimilarity("correlation")(Row.from_logits(logits[1]), Row.from_logits(logits[2]))
+    assert (keep[1, 2], sink[1, 2], content[1, 2]) == pytest.approx((expected, expected, 0))
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_float32_rows_one_step_apart_have_a_small_positive_js(way):
+    first = np.random.default_rng(2).normal(size=30).astype(np.float32)
+    logits = np.stack([first, np.nextafter(first, np.float32(9))])
+    assert 0 < parts_of(logits, "js", way)[0, 0, 1] < 1e-14
+    assert_matches_definition(logits, "js", way)
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_extreme_logits(way):
+    def fact(logits, name):
+        return measured(np.array([logits], np.float32), [], way).facts[0, 0, 0, FACTS.index(name)]
+
+    assert fact([-110208, -110190, -math.inf], "sink_mass") == pytest.approx(1.523e-8, rel=1e-3)
+    assert fact([-110208, -110190, -math.inf], "mean_logit") == -110199
+    assert fact([-200, 0], "sink_mass") == pytest.approx(1.384e-87, rel=1e-3, abs=0)
+    kl = parts_of(np.array([[0, 0], [0, -200]], np.float32), "kl", way)[0, 0, 1]
+    assert kl == pytest.approx(100 - math.log(2))
+    dropped = parts_of(np.array([[20, 0, 1], [0, 0, 0]], np.float32), "tv", way)[1, 0, 1]
+    assert dropped == pytest.approx(0.731 - 0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("way", ["fused", "torch"])
+def test_centered_lse_keeps_its_digits_at_large_offsets(way):
+    small = np.round(np.random.default_rng(3).normal(size=(4, 100)) * 512) / 256
+    offsets = np.array([[4e4], [-4e4], [0], [3e4]])
+    lse, mean, *_ = measured((small + offsets).astype(np.float32), [], way).facts[0, 0].T
+    np.testing.assert_allclose(lse - mean, logsumexp(small, axis=1) - small.mean(1), rtol=1e-10)
+
+
+def test_a_dissimilarity_without_a_kernel_is_measured_by_its_definition():
+    logits = np.random.default_rng(4).normal(size=(3, 7))
+    own = f_divergence(lambda u: (u - 1) ** 2, id="own")
+    np.testing.assert_allclose(parts_of(logits, own), parts_of(logits, "chi2"), atol=1e-12)
+
+
+def test_threads_share_the_queries():
+    logits = torch.randn(2, 6, 64, 200, generator=torch.Generator().manual_seed(0))
+    results = []
+    for threads in (1, 3):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+            results.append(measure_block(logits, torch.tensor([0, 5]), choose_rows("js"), skip=2))
+    np.testing.assert_array_equal(results[0].facts, results[1].facts)
+    np.testing.assert_allclose(*(r.tallies["rows.js.keep"].sums for r in results), rtol=1e-13)
+
+
+@pytest.mark.parametrize("apart", [1, 1e-4, 0])
+def test_output_sums_agree_with_projected_outputs(apart):
+    generator = torch.Generator().manual_seed(0)
+    z, slots = (
+        torch.randn(2, 9, 3, 5, generator=generator),
+        torch.randn(3, 5, 7, generator=generator),
+    )
+    z[:, :, 1] = z[:, :, 0] + apart * z[:, :, 1]
+    gram, slot = SlotProducts(slots).sums(z)
+    through = torch.einsum("wqgd,hdo->wqgho", z.double(), slots.double())
+    own = torch.einsum("wqhho->wqho", through)
+    torch.testing.assert_close(gram, torch.einsum("wqgo,wqho->wgh", own, own))
+    expected = (through - own[:, :, None]).square().sum((1, 4))
+    torch.testing.assert_close(slot, expected, rtol=1e-5, atol=1e-12)
+    assert not slot.diagonal(dim1=1, dim2=2).any()
