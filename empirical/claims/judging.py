@@ -82,15 +82,18 @@ class Check:
 
 
 def judge_papers(
-    measurements: Measurements, model: str, protocol: Protocol, seed: int = 0
+    measurements: Measurements, model: str | None, protocol: Protocol, seed: int = 0
 ) -> list[Document]:
-    """The papers' claims, judged on an audit's measurements."""
-    evidence = Evidence(model, protocol, {}, seed, measurements=measurements)
+    """The papers' claims, judged on an audit's measurements.
+
+    `model` is None where no command repeats the audit, as for a model or ids held in memory.
+    """
+    evidence = Evidence(model or "", protocol, {}, seed, measurements=measurements)
     rows = evidence.estimator.rows
     entries = read_claims(PAPERS, rows).entries
     options = protocol.model_dump(exclude_defaults=True)
     options |= {"rows": ",".join(rows), "seed": seed or None}
-    reproduce = shlex.join(["headproof", "audit", model, *_arguments(options)])
+    reproduce = shlex.join(["headproof", "audit", model, *_arguments(options)]) if model else None
     level = corrected(LEVEL, len(entries))
     return [_judged(replace(entry, line=None), evidence, level, reproduce) for entry in entries]
 
@@ -110,7 +113,7 @@ def _arguments(options: Document) -> list[str]:
     return arguments
 
 
-def _judged(entry: Entry, evidence: Evidence, level: float, reproduce: str) -> Document:
+def _judged(entry: Entry, evidence: Evidence, level: float, reproduce: str | None) -> Document:
     finding = entry.claim.judge(evidence, level)
     judged = {
         "id": entry.claim.id,

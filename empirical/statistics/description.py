@@ -89,7 +89,7 @@ def _noise(estimator: Estimator, layers_by_name: dict[str, list[int]]) -> Docume
 
 
 def _stored(spread: Spread) -> Document:
-    return {part: _listed(values) for part, values in vars(spread).items()}
+    return {part: _listed(values) for part, values in vars(spread).items() if part != "value"}
 
 
 def _listed(values: Floats) -> Any:

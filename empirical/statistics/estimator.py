@@ -96,7 +96,7 @@ class Estimator:
         a strict level it is open.
         """
         # The margin keeps rounding from leaving the next possible value just outside.
-        below, above = estimate.value - step * (1 + 1e-9), estimate.value + step * (1 + 1e-9)
+        below, above = estimate.value - step - 1e-11, estimate.value + step + 1e-11
         if estimate.low <= below and estimate.high >= above:
             return estimate
         may_fall = may_rise = True
@@ -121,7 +121,9 @@ class Estimator:
 
     def _mean_over(self, statistic: Statistic, layers: list[int], stress: float | None) -> Floats:
         figures = [self._compute(statistic, layer, stress) for layer in layers]
-        return figures[0] if len(figures) == 1 else np.asarray(np.mean(figures, axis=0))
+        mean = figures[0] if len(figures) == 1 else np.asarray(np.mean(figures, axis=0))
+        # A share that is exactly on a claim's bound must not miss it by a rounding error.
+        return mean if statistic.cases is None else mean.round(12)
 
     def _compute(self, statistic: Statistic, layer: int, stress: float | None) -> Floats:
         key = (statistic.name, layer, stress)

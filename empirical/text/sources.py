@@ -39,7 +39,7 @@ def open_source(text: Text | None, field: str | None) -> Source:
         return Source("the bundled sample", _joined(_pieces(SAMPLE, field), "the sample"))
     if not isinstance(text, str | os.PathLike):
         raise InputError(f"text is a {type(text).__name__}: pass a path, or the text as a string")
-    if isinstance(text, str) and not _is_path(text):
+    if isinstance(text, str) and not is_path(text):
         return Source("the text", _joined([clean(text, "the text")], "the text"))
     path = Path(text)
     name = "standard input" if path == STANDARD_INPUT else str(path)
@@ -62,7 +62,9 @@ def files_of(path: Path) -> list[Path]:
     return found
 
 
-def _is_path(text: str) -> bool:
+def is_path(text: Text) -> bool:
+    if not isinstance(text, str):
+        return True
     if not text or len(text) > _LONGEST_PATH or "\n" in text:
         return False
     has_a_paths_form = text.split() == [text] and (text == "-" or "/" in text or "." in text[:-1])

@@ -29,12 +29,13 @@ def cells(claim: Judged) -> list[str]:
         claim["status"],
         terminal.number(value, 3),
         "" if value is None else terminal.interval(claim),
-        _bound(claim["at_least"], claim["at_most"]),
+        bound(claim),
         "" if chance is None else terminal.number(chance, 3),
     ]
 
 
-def _bound(least: float | None, most: float | None) -> str:
+def bound(claim: Judged) -> str:
+    least, most = claim.get("at_least"), claim.get("at_most")
     if least is not None and most is not None:
         return f"{least:g} to {most:g}"
     return f"≥ {least:g}" if least is not None else f"≤ {most:g}" if most is not None else ""

@@ -34,7 +34,7 @@ class StatisticClaim(Claim):
     @classmethod
     def _require_known_name(cls, name: str, info: ValidationInfo) -> str:
         known = known_statistics(info)
-        if not any(fnmatchcase(candidate, name) for candidate in known):
+        if not any(_fits(candidate, name) for candidate in known):
             raise unknown_name("statistic", name, known)
         return name
 
@@ -53,17 +53,23 @@ class StatisticClaim(Claim):
             raise ValueError("at_least is above at_most, so it cannot hold: swap them")
         placed = [key for key in ("layer", "head", "pair") if getattr(self, key) is not None]
         for name, statistic in known_statistics(info).items():
-            if fnmatchcase(name, self.statistic) and (placed or ["layer"]) != [statistic.of]:
+            if _fits(name, self.statistic) and (placed or ["layer"]) != [statistic.of]:
                 raise ValueError(f"{name} {_HOW_TO_PLACE[statistic.of]}")
         if self.pair and self.pair[0].layer != self.pair[1].layer:
             raise ValueError("the pair spans two layers: heads are compared within one")
         return self
 
     def expanded(self, rows: list[str]) -> list[Self]:
-        if not any(wildcard in self.statistic for wildcard in "*?["):
+        stem, wildcard, _ = self.statistic.partition("*")
+        if not wildcard:
             return [self]
-        names = [name for name in statistics(rows) if fnmatchcase(name, self.statistic)]
-        return [self.model_copy(update={"id": f"{self.id}:{n}", "statistic": n}) for n in names]
+        return [
+            self.model_copy(
+                update={"id": f"{self.id}:{name.removeprefix(stem)}", "statistic": name}
+            )
+            for name in statistics(rows)
+            if _fits(name, self.statistic)
+        ]
 
     def rows_needed(self, known: list[str]) -> list[str]:
         return rows_behind(self.statistic, known)
@@ -113,3 +119,7 @@ class StatisticClaim(Claim):
         return Finding(
             subject, estimate, self.at_least, self.at_most, chance, windows, details=details
         )
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) if "*" in pattern else name == pattern
