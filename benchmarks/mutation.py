@@ -135,7 +135,11 @@ def install(mutant: Mutant) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", type=Path)
-    parser.add_argument("--preload", default="numpy,hypothesis", help="libraries to import once")
+    parser.add_argument(
+        "--preload",
+        default="numpy,hypothesis,flint,pydantic.type_adapter,pydantic.fields",
+        help="libraries to import once",
+    )
     parser.add_argument("--only", type=Path, help="earlier output: retry just its survivors")
     split = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     options, tests = parser.parse_args(sys.argv[1:split]), sys.argv[split + 1 :]

@@ -18,6 +18,7 @@ _PROOFS = {
     "multipliers": "dual multipliers",
 }
 _DIGITS = 10
+_MOST_LIMITS_SHOWN = 12
 
 
 def command(
@@ -103,18 +104,39 @@ def _grounds(end: dict[str, Any]) -> tuple[Any, ...]:
 
 
 def _outwards(bound: float | str, side: str) -> str:
-    """Fewer digits, rounded so that the printed interval is still an outer bound."""
-    from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+    """Fewer digits, rounded outwards once the float's own last bit is set aside."""
+    from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
     if isinstance(bound, str):
         return bound
     context = Context(prec=_DIGITS, rounding=ROUND_FLOOR if side == "low" else ROUND_CEILING)
-    return f"{float(context.create_decimal(Decimal(bound))):.{_DIGITS}g}"
+    return f"{float(context.create_decimal(f'{bound:.15g}')):.{_DIGITS}g}"
 
 
 def _show_conflict(document: dict[str, Any]) -> None:
-    used = sum(y != "0" for y in document["evidence"]["infeasible"]["multipliers"])
-    terminal.say(
-        f"Multiples of {used} of the stated limits add up to: a sum of squares is negative. "
-        "This was checked exactly; --out saves the multipliers."
+    from fractions import Fraction
+
+    dual = document["evidence"]["infeasible"]
+    stated = zip(
+        map(Fraction, dual["multipliers"]), document["problem"]["constraints"], strict=False
     )
+    rows = [(f"{_decimal(abs(y))} ×", _limit(each, y > 0)) for y, each in stated if y]
+    if len(rows) > _MOST_LIMITS_SHOWN:
+        rows[_MOST_LIMITS_SHOWN:] = [("…", f"and {len(rows) - _MOST_LIMITS_SHOWN} more")]
+    if dual["directions"]:
+        rows.append(("", f"the spectrum, along {len(dual['directions'])} directions"))
+    title = "Added up, these limits say that a sum of squared lengths is negative"
+    terminal.table(title, ("multiplier", "limit"), rows)
+
+
+def _limit(constraint: dict[str, Any], upper: bool) -> str:
+    terms = (f"{_decimal(c)}·G[{i},{j}]".removeprefix("1·") for i, j, c in constraint["terms"])
+    sign, limit = ("≤", constraint["at_most"]) if upper else ("≥", constraint["at_least"])
+    return f"{' + '.join(terms) or 0} {sign} {_decimal(limit)}"
+
+
+def _decimal(number: Any) -> str:
+    from decimal import Context
+    from fractions import Fraction
+
+    return f"{Context(prec=6).divide(*Fraction(number).as_integer_ratio()):g}"

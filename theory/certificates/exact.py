@@ -14,7 +14,7 @@ from headproof.theory.support.errors import InputError
 ZERO = fmpq(0)
 ONE = fmpq(1)
 
-_STORED = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?")
+_STORED = re.compile(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999}|(\.[0-9]{1,99})?(e[-+]?[0-9]{1,3})?)")
 _ROOT_BITS = 128
 _MOST_DENOMINATOR_BITS = 2**15
 _ROUNDING_BITS = (80, 256)
@@ -25,8 +25,9 @@ def exact(number: int | float | Fraction) -> fmpq:
     return fmpq(*number.as_integer_ratio())
 
 
-def _read_rational(text: object) -> fmpq:
-    if not (isinstance(text, str) and _STORED.fullmatch(text)):
+def _read_rational(stored: object) -> fmpq:
+    text = str(stored) if isinstance(stored, str | int | float) else ""
+    if not _STORED.fullmatch(text):
         raise ValueError('write a fraction in quotes, such as "1/3"')
     return exact(Fraction(text))
 

@@ -107,8 +107,9 @@ class _Search:
             return
         for dual in self.repair.candidates(solution, 0):
             with suppress(Rejected):
-                self.conflict = dual if dual_limit(self.problem, dual, 0) < 0 else None
-                return
+                if dual_limit(self.problem, dual, 0) < 0:
+                    self.conflict = dual
+                    return
 
     def _offer_proof(self, side: Side, proof: Rule | Dual) -> bool:
         """Keep the proof if it is the tightest yet. Returns whether it is valid."""

@@ -21,6 +21,7 @@ from headproof.theory.intervals.search.scaled import (
 
 _SHIFTS = (1, 30, 10**3, 10**5, 10**8)
 _NOISE = 1e-7
+_ROUND = 100
 _DIRECTION_GRID = 2**56
 
 
@@ -56,6 +57,10 @@ class Repair:
         pairs = zip(solution.multipliers, self.scaled.constraints, strict=True)
         signed = [ZERO if (c.at_most if y > 0 else c.at_least) is None else y for y, c in pairs]
         weights, directions = self._directions(solution)
+        if sign == 0 and not directions and (largest := max(map(abs, signed), default=ZERO)):
+            # A conflict has room to spare, so a few round multipliers often show it.
+            rounded = [(y / largest * _ROUND + ONE / 2).floor() / fmpq(_ROUND) for y in signed]
+            yield Dual(tuple(self._unscaled(rounded)), ())
         starts = [self._unscaled(signed)]
         if self.scaled.spectrum is None and (free := self.free_directions(sign)):
             starts.insert(0, self._vanishing_on(free, signed, sign))
