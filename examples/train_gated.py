@@ -194,8 +194,8 @@ def compare(runs: list[Document]) -> Document:
 
 def show(document: Document) -> None:
     terminal.say(
-        f"{document['tokens']:,} tokens for each model, drawn from {document['training_tokens']:,}; "
-        f"{document['held_out_tokens']:,} held out\n"
+        f"{document['tokens']:,} tokens for each model, "
+        f"drawn from {document['training_tokens']:,}; {document['held_out_tokens']:,} held out\n"
     )
     terminal.table(
         "Mean over seeds",

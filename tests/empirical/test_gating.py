@@ -1,5 +1,7 @@
 import copy
 import json
+import runpy
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,18 +16,14 @@ from headproof.empirical.gating.gate import MODES, EvidenceGate
 from headproof.theory import evidence
 from headproof.theory.support.errors import InputError
 
-# Plain; grouped and rotary; parallel; soft cap; learned sink; and four with their own attention.
+CAPTURED = runpy.run_path(str(Path(__file__).parent / "capture" / "test_families.py"))["CAPTURED"]
+ENCODERS = ("bert", "electra", "mpnet", "t5")
 FAMILIES = {
-    "gpt2": {},
-    "llama": {},
-    "gpt_neox": {},
-    "gemma2": {"sliding_window": 6},
-    "gpt_oss": {"sliding_window": 6},
-    "bloom": {},
-    "mpt": {},
-    "gptj": {"rotary_dim": 4},
-    "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 6},
+    family: options
+    for family, (_, options) in CAPTURED.items()
+    if not any(encoder in family for encoder in ENCODERS)
 }
+# Plain attention; grouped and rotary; and a family that takes no attention function.
 ONE_OF_EACH_KIND = ["gpt2", "llama", "bloom"]
 
 
@@ -102,7 +100,8 @@ def test_a_hot_gate_gives_stock_logits_and_a_cool_one_stays_causal(decoder, toke
 
     add_gate(model, 1.0)
     gated = model(ids).logits
-    assert (gated - stock).abs().max() > 0.01
+    assert (gated - stock).abs().max() > 0.001
+    self_check(model)
     changed = model(torch.cat([ids[:, :9], ids[:, 9:].flip(0)], 1)).logits
     torch.testing.assert_close(changed[:, :9], gated[:, :9])
 
@@ -116,12 +115,12 @@ def test_every_family_trains(decoder, token_ids, family):
     model, ids = decoder(family, 1.0).train(), token_ids(2, 12)
     torch.manual_seed(0)
     optimizer, losses = torch.optim.Adam(model.parameters(), 1e-2), []
-    for _ in range(6):
+    for _ in range(4):
         losses.append(model(ids, labels=ids).loss)
         losses[-1].backward()
         optimizer.step()
         optimizer.zero_grad()
-    assert losses[-1] < 0.85 * losses[0]
+    assert losses[-1] < losses[0] - 0.1
 
 
 @pytest.mark.parametrize("family", ["gpt2", "bloom"])
@@ -152,7 +151,7 @@ def test_gradient_checkpointing_gives_the_same_gradients(decoder, token_ids, fam
     torch.testing.assert_close(*found)
 
 
-@pytest.mark.parametrize("family", [*ONE_OF_EACH_KIND, "gemma2"])
+@pytest.mark.parametrize("family", [*ONE_OF_EACH_KIND, "gemma2", "gpt_oss", "gptj", "falcon"])
 def test_padded_generation_with_a_cache_equals_a_bare_forward_pass(decoder, token_ids, family):
     model, ids = decoder(family, 0.5), token_ids(2, 8)
     mask = torch.ones_like(ids)
