@@ -13,7 +13,7 @@ import typer
 from headproof import terminal
 from headproof.commands.conventions import Exit
 
-_COMMANDS = {
+COMMANDS = {
     "Verify the theorems": ("theorems", "interval", "axioms", "replay"),
     "Find counterexamples": ("refute",),
     "Check real checkpoints": ("audit", "init", "check", "diff", "prune", "label", "probe"),
@@ -44,7 +44,7 @@ def _root(
 
 def _application() -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root)
-    for panel, names in _COMMANDS.items():
+    for panel, names in COMMANDS.items():
         for name in names:
             if find_spec(f"headproof.commands.{name}"):
                 module = import_module(f"headproof.commands.{name}")

@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,3 +72,20 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data folder ../shared is absent")
     return folder
+
+
+@pytest.fixture
+def generated_doc():
+    """Check a generated part of a page. With UPDATE_DOCS=1, rewrite it instead."""
+
+    def check(page, name, text):
+        path = ROOT / "docs" / page
+        start, end = f"<!-- generated: {name} -->\n", "<!-- end generated -->"
+        before, rest = path.read_text().split(start)
+        shown, after = rest.split(end, 1)
+        if os.environ.get("UPDATE_DOCS"):
+            path.write_text(f"{before}{start}{text.strip()}\n{end}{after}")
+        else:
+            assert shown.strip() == text.strip(), f"{page} is stale: rerun with UPDATE_DOCS=1"
+
+    return check

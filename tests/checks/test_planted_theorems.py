@@ -155,7 +155,7 @@ WRONG = {
 
 
 def planted(id):
-    """The theorem's first clause, which keeps its name and its Coq proof, saying something false."""
+    """The first clause, keeping its name and its Coq proof, but saying something false."""
     return replace(THEOREMS[id].parts[0], relation=WRONG[id])
 
 

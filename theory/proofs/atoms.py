@@ -68,8 +68,11 @@ class Atoms:
     def fresh(self, run: str) -> Index:
         return Index(run, f"i{next(self._serial)}")
 
+    def arguments(self, symbol: Expr) -> tuple[Index, ...]:
+        return self._uses[symbol][1]
+
     def indices(self, expr: Expr) -> set[Index]:
-        return {index for symbol in expr.free_symbols for index in self._uses[symbol][1]}
+        return {index for symbol in expr.free_symbols for index in self.arguments(symbol)}
 
     def renamed(self, expr: Expr, names: Mapping[Index, Index]) -> Expr:
         symbols = {}

@@ -72,9 +72,9 @@ class Facts:
         elif atom.sort is Sort.LOG and atom.body.is_Integer:
             with ctx.workprec(128):
                 scaled = arb(int(atom.body)).log() * _LOG_SCALE
-                low, high = scaled.lower().floor(), scaled.upper().ceil()
-            yield value * _LOG_SCALE >= int(low.unique_fmpz())
-            yield value * _LOG_SCALE <= int(high.unique_fmpz())
+                low, high = scaled.lower().floor().fmpz(), scaled.upper().ceil().fmpz()
+            yield value * _LOG_SCALE >= int(low)
+            yield value * _LOG_SCALE <= int(high)
 
 
 def _compared(expr: Expr, comparison: Comparison) -> Any:

@@ -60,5 +60,5 @@ def rearranged(node: Term, args: Sequence[Array]) -> Array:
         batch = np.broadcast_shapes(*(arg.shape[: -node.ndim] for arg in args))
         parts = [np.broadcast_to(arg, batch + arg.shape[-node.ndim :]) for arg in args]
         return np.concatenate(parts, axis=node.detail)
-    index = {Op.FIRST: 0, Op.REST: slice(1, None), Op.EXPAND: None}[node.op]
+    index: Any = {Op.FIRST: 0, Op.REST: slice(1, None), Op.EXPAND: None}[node.op]
     return args[0][(..., index, *[slice(None)] * (-node.detail - 1))]

@@ -25,7 +25,7 @@ _UNDERFLOW = 2.0**-1022
 # Sums are taken pairwise or in blocks, so their error stops growing with their length.
 _MOST_ROUNDINGS_IN_A_SUM = 64
 
-_FLOATS: Arithmetic = {
+FLOATS: Arithmetic = {
     Op.CONSTANT: float,
     Op.ADD: np.add,
     Op.SUBTRACT: np.subtract,
@@ -64,7 +64,7 @@ class Rounded(NamedTuple):
 
 def in_floats(roots: Sequence[Term], variables: Mapping[str, Array]) -> list[Array]:
     with np.errstate(all="ignore"):
-        values = evaluate(roots, variables, _FLOATS)
+        values = evaluate(roots, variables, FLOATS)
     return [values[id(root)] for root in roots]
 
 
@@ -74,8 +74,9 @@ def with_errors(
     given = {name: Rounded.of(value) for name, value in variables.items()}
     errors: dict[int, Array] = {}
     with np.errstate(all="ignore"):
-        values = evaluate(roots, {name: each.value for name, each in given.items()}, _FLOATS)
+        values = evaluate(roots, {name: each.value for name, each in given.items()}, FLOATS)
         for node in ordered(roots):
+            error: Array | float
             if node.op is Op.VARIABLE:
                 error = given[node.detail].error
             elif node.op in REARRANGING:

@@ -1,0 +1,180 @@
+"""What may and may not count as a pass, a proof or a counterexample."""
+
+import numpy as np
+import pytest
+from hypothesis import find, given
+
+from headproof.checks import strategies
+from headproof.checks.instances import check_on_layers, on_random_layers
+from headproof.checks.theorems import verify
+from headproof.theory import THEOREMS, Input, InputError, Layer, Property, Relation, Status
+from headproof.theory.trial import Result, try_on
+
+R = Relation
+
+
+def verdict(relation, *domain):
+    return verify(Property("claim", "", relation, domain), examples=40).verdict
+
+
+def layer(logits):
+    logits, rng = np.array(logits, dtype=float), np.random.default_rng(0)
+    values, slots = rng.normal(size=(*logits.shape, 3)), rng.normal(size=(len(logits), 3, 4))
+    return Layer(logits, values, slots, tuple(range(len(logits))))
+
+
+def result(relation, value, **options):
+    number = Input("x", (), lambda: np.float64(value), **options)
+    return try_on(Property("claim", "", relation, (number,)), layer([[0, 1], [1, 0]])).result
+
+
+@pytest.mark.parametrize("comparison", ["==", "!=", "<=", "<", ">=", ">"])
+@pytest.mark.parametrize("x", [-1, -1e-300, 0, 1e-300, 1])
+def test_comparisons_mean_what_they_say(comparison, x):
+    is_true = eval(f"{x} {comparison} 0")
+    as_conclusion = result(lambda x: R(x, comparison, 0), x)
+    assert as_conclusion is (Result.HOLDS if is_true else Result.VIOLATED)
+    as_premise = result(lambda x: R(x, "==", 7).given(R(x, comparison, 0)), x)
+    assert as_premise is (Result.VIOLATED if is_true else Result.VACUOUS)
+
+
+def test_rounding_is_not_a_counterexample():
+    assert result(lambda x: R((x + 1e17) - 1e17, "==", x), 1) is Result.HOLDS
+    assert result(lambda x: R(np.sqrt(x) ** 2, "<=", x), 2) is Result.HOLDS
+
+
+def test_rounding_does_not_hide_a_counterexample():
+    assert result(lambda x: R((x + 1e17) - 1e17, "==", 0), 1) is Result.VIOLATED
+
+
+def test_overflow_is_settled_by_balls():
+    assert result(lambda x: R(np.log(np.exp(x)), "==", x), 4e4) is Result.HOLDS
+    assert result(lambda x: R(np.log(np.exp(x)), "==", x + 1), 4e4) is Result.VIOLATED
+
+
+def test_nan_is_not_a_pass():
+    assert result(lambda x: R(np.log(x), "<=", 9), -1) is Result.DOUBTFUL
+    assert result(lambda x: R(np.sqrt(x), "<=", 9), -1) is Result.DOUBTFUL
+    assert result(lambda x: R(x, "==", x), np.nan) is Result.DOUBTFUL
+    assert result(lambda x: R(x, "==", x).given(R(1 / x, ">", 0)), 0) is Result.DOUBTFUL
+    assert verdict(lambda p, c: R(np.log(c), "<=", 1e9)).status is Status.INCONCLUSIVE
+
+
+@pytest.mark.parametrize("option", ["exists", "approximate"])
+def test_a_failed_construction_refutes_nothing(option):
+    assert result(lambda x: R(x * x, "==", 2), np.sqrt(2) + 1e-12, **{option: True}) is Result.HOLDS
+    assert result(lambda x: R(x * x, "==", 2), 1.5, **{option: True}) is Result.DOUBTFUL
+
+
+def test_an_undecided_premise_refutes_nothing():
+    assert result(lambda x: R(x, "==", 7).given(R(np.sqrt(x) ** 2, "==", x)), 2) is Result.DOUBTFUL
+    assert result(lambda x: R(x, "==", 7).given(R(np.sqrt(x) ** 2, "<", x)), 2) is Result.VACUOUS
+
+
+def test_contradictory_premises_are_never_a_pass_or_a_proof():
+    found = verdict(lambda c: R(c, "==", 1).given(R(c, "<", 0), R(c, ">", 0)))
+    assert (found.status, found.instances) == (Status.INCONCLUSIVE, 0)
+
+
+def test_words_alone_are_inconclusive():
+    assert verify(Property("claim", "only words")).verdict.status is Status.INCONCLUSIVE
+
+
+def test_what_cannot_be_proved_is_not_refuted_with_its_count():
+    found = verdict(lambda c: R(np.exp(c), ">=", 1 + c))
+    assert (found.status, found.instances, found.method) == (Status.NOT_REFUTED, 40, None)
+
+
+def test_the_weakest_clause_decides():
+    proved = Property("a", "", lambda p: R(p.sum(), "==", 1))
+    tried = Property("b", "", lambda c: R(np.exp(c), ">=", 1 + c).given(R(c, ">", 0)))
+    both = verify(Property("both", "", clauses=(proved, tried)), examples=40)
+    assert [clause.status for clause in both.clauses] == [Status.PROVED, Status.NOT_REFUTED]
+    assert both.verdict.status is Status.NOT_REFUTED
+    assert 0 < both.verdict.instances == both.clauses[1].instances < 40
+
+
+def test_a_witness_is_shrunk_and_really_violates():
+    found = verdict(lambda p: R(p[0], "<=", 0.5))
+    sink, other = found.witness["p"]["logits"]
+    assert sink > other
+    assert "is false by" in found.reason
+
+
+def test_a_seed_repeats_a_run():
+    clause = THEOREMS["slot-criterion"].parts[2]
+    counts = [on_random_layers(clause, 60, seed).instances for seed in (0, 0, 1, 2, 3)]
+    assert counts[0] == counts[1]
+    assert len(set(counts)) > 1
+
+
+def test_hypothesis_runs_under_flush_to_zero():
+    import torch
+
+    if not torch.set_flush_denormal(True):
+        pytest.skip("this processor has no flush-to-zero mode")
+    try:
+        found = verify(THEOREMS["split-js"], examples=60).verdict
+    finally:
+        torch.set_flush_denormal(False)
+    assert (found.status, found.instances) == (Status.PROVED, 60)
+
+
+def test_theorems_hold_on_logits_as_extreme_as_real_ones():
+    extreme = layer([[4e4, 4e4 + 1, 4e4 - 9000, 4e4], [-1.7e5, 0, 3, 1], [0, -800, -900, -2000]])
+    results = check_on_layers([extreme, layer(np.random.default_rng(0).normal(size=(4, 9)))])
+    assert {each["status"] for each in results} == {"not_refuted"}
+    assert max(each["worst_residual"] for each in results) < 1e-14
+
+
+def test_given_layers_can_refute_and_none_is_no_pass():
+    false = Property("false", "", lambda p, q: R(p[0], "==", q[0]))
+    (found,) = check_on_layers([layer([[0, 1], [1, 0]])], [false])
+    assert found["status"] == "refuted"
+    assert found["worst_residual"] > 0.01
+    assert check_on_layers([layer([[0], [1]])], [false])[0]["status"] == "inconclusive"
+
+
+def test_a_relation_is_not_a_bool():
+    with pytest.raises(TypeError, match="&"):
+        bool(R(1, "<", 2))
+    with pytest.raises(InputError, match="join"):
+        R(1, "<", 2).given(R(0, "<", 1)) & R(2, "<", 3)
+
+
+@given(strategies.rows(kind="sink-heavy", tokens=5))
+def test_rows_are_rows(row):
+    assert len(row) == 5
+    assert row.probs.sum() == pytest.approx(1)
+
+
+@given(strategies.layers(heads=4, sharing="grouped"))
+def test_grouped_heads_share_values(drawn):
+    assert drawn.groups == (0, 0, 1, 1)
+    assert np.array_equal(drawn.values[0], drawn.values[1])
+    assert not np.array_equal(drawn.values[0], drawn.values[2])
+
+
+@given(strategies.heads(tokens=6, value_size=4, value_kind="low-rank"))
+def test_low_rank_values(head):
+    assert np.linalg.matrix_rank(head.values) == 1
+
+
+@pytest.mark.parametrize(
+    "is_hard",
+    [
+        lambda p, q: p.sink > 1 - 1e-11 and q.sink > 0.99,
+        lambda p, q: 0 < np.abs(p.probs - q.probs).max() < 1e-10 < p.probs.min(),
+        lambda p, q: p.probs.min() < 1e-200,
+    ],
+)
+def test_the_strategies_reach_hard_rows(is_hard):
+    from hypothesis import Phase, settings
+
+    quick = settings(max_examples=2000, phases=[Phase.generate])
+    assert is_hard(*find(strategies.row_tuples(2), lambda rows: is_hard(*rows), settings=quick))
+
+
+def test_an_unknown_kind_gets_the_nearest():
+    with pytest.raises(InputError, match="sink-heavy"):
+        strategies.rows(kind="sink_heavy")
