@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from headproof.checks.instances import on_random_layers
+from headproof.theory import coq
 from headproof.theory.properties import Property
 from headproof.theory.support.documents import Document, Format
 from headproof.theory.support.progress import track
@@ -38,35 +39,52 @@ class Verification:
         return {**_entry(self.theorem, self.verdict), "clauses": clauses}
 
 
-def verify(theorem: Property, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0) -> Verification:
+def verify(
+    theorem: Property,
+    *,
+    examples: int = DEFAULT_EXAMPLES,
+    seed: int = 0,
+    rechecked: coq.Recheck = coq.NOT_ASKED,
+) -> Verification:
     """Try to prove each clause for all sizes, and to refute it on `examples` random layers."""
-    return Verification(theorem, tuple(_judge(part, examples, seed) for part in theorem.parts))
+    verdicts = (_judge(part, examples, seed, rechecked) for part in theorem.parts)
+    return Verification(theorem, tuple(verdicts))
 
 
-def verify_all(theorems: Iterable[Property], *, examples: int, seed: int) -> Document:
-    checked = [verify(each, examples=examples, seed=seed) for each in track(theorems, "theorems")]
-    body = {"seed": seed, "examples": examples, "theorems": [each.to_dict() for each in checked]}
-    return THEOREMS_FORMAT.stamp(body)
+def verify_all(
+    theorems: Iterable[Property],
+    *,
+    examples: int,
+    seed: int,
+    rechecked: coq.Recheck = coq.NOT_ASKED,
+) -> Document:
+    checked = [
+        verify(each, examples=examples, seed=seed, rechecked=rechecked)
+        for each in track(theorems, "theorems")
+    ]
+    body = {"seed": seed, "examples": examples, "coq": rechecked.to_dict()}
+    return THEOREMS_FORMAT.stamp({**body, "theorems": [each.to_dict() for each in checked]})
 
 
-def proofs_of(clause: Property) -> list[Verdict]:
+def proofs_of(clause: Property, rechecked: coq.Recheck = coq.NOT_ASKED) -> list[Verdict]:
     """What each prover can show about a clause, before any instance is tried."""
     # Imported here, since SymPy and z3 are slow to load and most commands never need them.
     from headproof.theory.proofs.prover import prove
 
-    return [proof for proof in (prove(clause),) if proof]
+    return [proof for proof in (prove(clause), coq.prove(clause, rechecked)) if proof]
 
 
-def _judge(clause: Property, examples: int, seed: int) -> Verdict:
+def _judge(clause: Property, examples: int, seed: int, rechecked: coq.Recheck) -> Verdict:
     tried = on_random_layers(clause, examples, seed).verdict()
     # Premises that nothing meets may contradict each other, and then anything can be proved.
     if tried.status is Status.REFUTED or (clause.relation and not tried.instances):
         return tried
-    proofs = proofs_of(clause)
+    found = proofs_of(clause, rechecked)
+    proofs = [each for each in found if each.status is Status.PROVED]
     if not proofs:
-        return tried
+        return replace(found[0], instances=tried.instances) if found else tried
     method = ", ".join(str(proof.method) for proof in proofs)
-    return Verdict(Status.PROVED, method, proofs[0].scope, tried.instances)
+    return replace(proofs[-1], method=method, instances=tried.instances)
 
 
 def _entry(claim: Property, verdict: Verdict) -> Document:

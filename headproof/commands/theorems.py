@@ -17,17 +17,24 @@ def command(
         typer.Argument(metavar="[ID]...", help="Show these in full. By default, list all."),
     ] = None,
     examples: Annotated[int, typer.Option(min=1, help="Random layers for each clause.")] = 300,
+    recheck: Annotated[
+        bool, typer.Option("--coq", help="Compile the Coq proofs again, with this machine's coqc.")
+    ] = False,
     seed: Seed = 0,
     as_json: AsJson = False,
     out: Out = None,
 ) -> None:
     """Check the theorems: each one's proof, and Hypothesis on random heads."""
     from headproof.checks.theorems import verify_all
+    from headproof.theory import coq
     from headproof.theory.theorems import THEOREMS, theorem
 
     chosen = [theorem(id) for id in dict.fromkeys(ids or THEOREMS)]
-    document = verify_all(chosen, examples=examples, seed=seed)
+    rechecked = coq.recheck() if recheck else coq.NOT_ASKED
+    document = verify_all(chosen, examples=examples, seed=seed, rechecked=rechecked)
     statuses = [each["status"] for each in document["theorems"]]
+    if rechecked.outcome is coq.Outcome.FAILED:
+        statuses.append("inconclusive")
     finish(document, partial(_show, in_full=bool(ids)), as_json=as_json, out=out, statuses=statuses)
 
 
@@ -50,6 +57,7 @@ def _show(document: dict[str, Any], *, in_full: bool) -> None:
         f"Instances: how many of {document['examples']} random layers met the premises"
         f"{'' if in_full else ' of the clause that met fewest'}."
     )
+    terminal.say(document["coq"]["message"])
 
 
 def _cells(entry: dict[str, Any]) -> list[Any]:
@@ -62,7 +70,7 @@ def _cells(entry: dict[str, Any]) -> list[Any]:
 
 def _explain(clauses: list[dict[str, Any]]) -> None:
     for clause in clauses:
-        if clause["status"] != "proved" and clause["reason"]:
+        if clause["reason"]:
             terminal.say(f"{clause['id']}: {clause['reason']}")
         if clause["witness"]:
             terminal.say(f"  at {json.dumps(clause['witness'], ensure_ascii=False)}\n")

@@ -63,13 +63,13 @@ _SPECTRUM = Input("spectrum", (), lambda V: build.sum_zero_spectrum(V))
 _EIGENVALUES = Input("eigenvalues", (CONTENT,), lambda spectrum: spectrum[0])
 
 
-@clause(_RADIUS)
+@clause(_RADIUS, coq="radius_bound")
 def radius_bound(p: Quantity, q: Quantity, V: Quantity, R: Quantity) -> Relation:
     """Shared values with ‖vᵢ‖ ≤ R give a distance of at most R‖δ‖₁."""
     return at_most(distance(p, q, V), ends.radius_high(p, q, R)).given(at_most(_norms(V), R))
 
 
-@clause(_RADIUS, _some_values("U", _aligned))
+@clause(_RADIUS, _some_values("U", _aligned), coq="radius_attained")
 def radius_attained(
     p: Quantity, q: Quantity, R: Quantity, share: Quantity, U: Quantity
 ) -> Relation:
@@ -78,14 +78,14 @@ def radius_attained(
     return attained.given(at_most(0, R), between(0, share, 1))
 
 
-@clause(_RADIUS)
+@clause(_RADIUS, coq="unshared_bound")
 def unshared_bound(p: Quantity, q: Quantity, V_g: Quantity, V_h: Quantity, R: Quantity) -> Relation:
     """Own values with ‖vᵢ‖ ≤ R give a distance of at most 2R."""
     bounded = at_most(norm(output_difference(p, q, V_g, V_h)), ends.unshared_high(R))
     return bounded.given(at_most(_norms(V_g), R), at_most(_norms(V_h), R))
 
 
-@clause(_RADIUS)
+@clause(_RADIUS, coq="unshared_attained")
 def unshared_attained(
     p: Quantity, q: Quantity, V: Quantity, R: Quantity, share: Quantity
 ) -> Relation:
@@ -95,20 +95,20 @@ def unshared_attained(
     return (at_most(_norms(U), R) & reached).given(at_most(0, R), between(0, share, 1))
 
 
-@clause()
+@clause(coq="shared_norms_bound")
 def shared_norms_bound(p: Quantity, q: Quantity, V: Quantity) -> Relation:
     """With shared values and wᵢ = rᵢ·abs(δᵢ), the distance is in [max(0, 2·max w − Σw), Σw]."""
     return _within_norms(distance(p, q, V), ends.shared_lengths(p, q, _norms(V)))
 
 
-@clause()
+@clause(coq="own_norms_bound")
 def own_norms_bound(p: Quantity, q: Quantity, V_g: Quantity, V_h: Quantity) -> Relation:
     """The same holds for own values, where w lists all rᵢpᵢ and r′ᵢqᵢ."""
     lengths = ends.own_lengths(p, q, _norms(V_g), _norms(V_h))
     return _within_norms(norm(output_difference(p, q, V_g, V_h)), lengths)
 
 
-@clause(_NORMS, _some_values("U", _shared_polygon))
+@clause(_NORMS, _some_values("U", _shared_polygon), coq="shared_norms_attained")
 def shared_norms_attained(
     p: Quantity, q: Quantity, V: Quantity, norms: Quantity, share: Quantity, U: Quantity
 ) -> Relation:
@@ -124,6 +124,7 @@ def shared_norms_attained(
     Input("stacked", (TOKENS * 2, VALUE), _own_polygon),
     _some_values("U_g", lambda stacked: np.split(stacked, 2)[0]),
     _some_values("U_h", lambda stacked: np.split(stacked, 2)[1]),
+    coq="own_norms_attained",
 )
 def own_norms_attained(
     p: Quantity,
@@ -171,6 +172,7 @@ def _is_sum_zero_basis(E: Quantity, p: Quantity) -> Relation:
     Input("E", (CONTENT, TOKENS), lambda spectrum: spectrum[1], approximate=True),
     Input("least", (), lambda eigenvalues: eigenvalues.min()),
     Input("most", (), lambda eigenvalues: eigenvalues.max()),
+    coq="spectral_bound",
 )
 def spectral_bound(
     p: Quantity,
@@ -199,6 +201,7 @@ def spectral_bound(
         lambda p, q, eigenvalues, share: build.rotated_basis(p - q, eigenvalues, share),
         exists=True,
     ),
+    coq="spectral_attained",
 )
 def spectral_attained(
     p: Quantity, q: Quantity, eigenvalues: Quantity, share: Quantity, E: Quantity
@@ -234,6 +237,15 @@ THEOREMS = (
     Property(
         "spectral-interval",
         "The eigenvalues of G on the sum-zero subspace leave dist² in [λ₋‖δ‖², λ₊‖δ‖²].",
-        clauses=(only_the_subspace_matters, spectral_bound, spectral_attained),
+        clauses=(
+            only_the_subspace_matters,
+            spectral_bound,
+            spectral_attained,
+            Property(
+                "by-rotation",
+                "Given values can be rotated within the subspace to attain each such point.",
+                coq="spectral_attained",
+            ),
+        ),
     ),
 )

@@ -42,7 +42,7 @@ def gauge_invariant(ell: Quantity, c: Quantity) -> Relation:
     return equal(centered_lse(ell + c), centered_lse(ell))
 
 
-@clause(_ONE_HEAD)
+@clause(_ONE_HEAD, coq="at_least_log_n")
 def at_least_log_n(ell: Quantity) -> Relation:
     """It is at least ln n."""
     return at_most(np.log(ell.size), centered_lse(ell))
@@ -61,7 +61,7 @@ def joint_at_one(logits: Quantity) -> Relation:
     return equal(gated, logits.shape[0] * joint_softmax(logits))
 
 
-@clause(_TEMPERATURE)
+@clause(_TEMPERATURE, coq="near_one_when_hot")
 def near_one_when_hot(logits: Quantity, tau: Quantity) -> Relation:
     """Each gate is within a factor exp(Δ/τ) of 1, where Δ is the spread of the heads' LSE."""
     spread = lse(logits).max() - lse(logits).min()
@@ -86,7 +86,15 @@ THEOREMS = (
     Property(
         "gauge-shift",
         "A shift of the logits, as by a key bias, moves LSE and leaves the row and the output.",
-        clauses=(shift, key_bias),
+        clauses=(
+            shift,
+            key_bias,
+            Property(
+                "no-gradient",
+                "So any loss has the derivative 0 along a change to the key bias.",
+                coq="key_bias_is_a_gauge",
+            ),
+        ),
     ),
     Property(
         "centered-lse",
@@ -100,7 +108,12 @@ THEOREMS = (
         clauses=(
             joint_at_one,
             near_one_when_hot,
-            Property("limit", "As τ → ∞ every gate tends to 1."),
+            Property("limit", "As τ → ∞ every gate tends to 1.", coq="gate_limit"),
+            Property(
+                "only-then",
+                "For τ > 0, shifts leave the gates as they were exactly when all are equal.",
+                coq="only_a_common_shift_keeps_gates",
+            ),
             common_shift,
             only_a_common_shift,
         ),

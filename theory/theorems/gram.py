@@ -21,14 +21,14 @@ _ANY_VECTOR = Input("u", (TOKENS,), lambda rng, p: rng.normal(size=len(p)))
 _OBSERVED = Input("differences", (_SOME, TOKENS), lambda p, q, r: np.stack([p - q, p - r]))
 
 
-@clause()
+@clause(coq="gram_identity")
 def shared_values(p: Term, q: Term, V: Term) -> Relation:
     """With shared values, the output difference is Vᵀδ and dist² = δᵀGδ."""
     difference = output_difference(p, q, V, V)
     return equal(difference, V.T @ (p - q)) & equal(squared_norm(difference), gram_form(p - q, V))
 
 
-@clause()
+@clause(coq="gram_identity_own")
 def own_values(p: Term, q: Term, V_g: Term, V_h: Term) -> Relation:
     """With their own values, projected or not, stack the two matrices and use (p, −q) for δ."""
     stacked = gram_form(np.concatenate([p, -q]), np.concatenate([V_g, V_h]))
@@ -61,6 +61,7 @@ def fixed_on_the_span(differences: Term, weights: Term, V: Term) -> Relation:
     _OBSERVED,
     Input("u", (TOKENS,), unseen_direction, approximate=True),
     Input("U", (TOKENS, VALUE), lambda V, u: V + u[:, None] * (1 + 9 * abs(V).sum()), exists=True),
+    coq="free_off_the_span",
 )
 def free_off_the_span(differences: Term, u: Term, V: Term, U: Term) -> Relation:
     """For u orthogonal to the observed differences, other values keep those and change uᵀGu."""
@@ -106,12 +107,39 @@ THEOREMS = (
     Property(
         "gram-necessary",
         "All rows fix G on the sum-zero subspace; observed rows, only on their differences.",
-        clauses=(polarisation, all_rows_fix_the_subspace, fixed_on_the_span, free_off_the_span),
+        clauses=(
+            polarisation,
+            all_rows_fix_the_subspace,
+            fixed_on_the_span,
+            free_off_the_span,
+            Property(
+                "same-distances",
+                "Values with the same distances between all rows have the same G on the subspace.",
+                coq="distances_fix_gram",
+            ),
+            Property(
+                "same-on-the-span",
+                "Equal distances between observed rows give the same G on their differences' span.",
+                coq="observed_rows_fix_span",
+            ),
+            Property(
+                "nowhere-else",
+                "For every w off that span, some values keep those distances and change wᵀGw.",
+                coq="observed_rows_fix_no_more",
+            ),
+        ),
     ),
     Property(
         "neighbour-reversal",
         "If p−q and p−r are independent, some shared values make q the nearer to p, and others r.",
-        clauses=(either_can_be_nearer,),
+        clauses=(
+            either_can_be_nearer,
+            Property(
+                "no-rule",
+                "So any answer from those three rows alone is wrong for some values.",
+                coq="no_rule_picks_the_neighbour",
+            ),
+        ),
     ),
     Property(
         "partial-gram-interval",
@@ -119,9 +147,38 @@ THEOREMS = (
         clauses=(
             semidefinite_program,
             dual_bounds,
-            Property("realised", "Every G ⪰ 0 is the Gram matrix of some values."),
-            Property("attained", "Feasible constraints that bound every norm attain both ends."),
-            Property("narrowing", "More constraints never widen it; all of G leaves a point."),
+            Property(
+                "encloses",
+                "Bounds on δᵀGδ over the feasible G ⪰ 0 bound dist² for every d.",
+                coq="program_bounds_distance",
+            ),
+            Property(
+                "weak-duality",
+                "Multipliers whose slack is semidefinite bound every feasible G.",
+                coq="weak_duality",
+            ),
+            Property(
+                "realised",
+                "Every G ⪰ 0 of rank at most d is the Gram matrix of some values in d dimensions.",
+                coq="semidefinite_gram",
+            ),
+            Property(
+                "attained",
+                "If the constraints are feasible and bound every norm, values attain each end "
+                "once d reaches its optimiser's rank.",
+                coq="ends_attained",
+            ),
+            Property(
+                "otherwise",
+                "Otherwise the answer may be infeasible, unbounded or not attained.",
+                coq="programs_can_fail",
+            ),
+            Property(
+                "narrowing",
+                "More constraints never widen the interval.",
+                coq="more_constraints_never_widen",
+            ),
+            Property("closing", "All of G closes it to a point.", coq="whole_gram_closes"),
         ),
     ),
 )

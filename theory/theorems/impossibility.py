@@ -84,7 +84,24 @@ THEOREMS = (
         "For n ≥ 3 no D is nonnegative, has identity, is σ-separable and is boundary-continuous.",
         clauses=(
             content_survives_the_limit,
-            Property("any-sigma", "No D has the four together, whatever σ is."),
+            Property(
+                "separable",
+                "No D has the four together, for σ = s.",
+                coq="impossible_boundary_separable",
+            ),
+            Property(
+                "any-sigma", "No D has the four together, whatever σ is.", coq="impossible_boundary"
+            ),
+            Property(
+                "aitchison",
+                "Squared Aitchison distance is σ-separable, and is not separable.",
+                coq="sigma_separability_is_wider",
+            ),
+            Property(
+                "four-points",
+                "D is separable exactly when every mixed difference is 0.",
+                coq="separable_by_four_points",
+            ),
         ),
     ),
     Property(
@@ -92,8 +109,14 @@ THEOREMS = (
         "For n ≥ 3 no D is nonnegative, has identity, is σ-separable and is monotone.",
         clauses=(
             leaks_can_be_undone,
-            Property("separable", "No D has the four together, for σ = s."),
-            Property("any-sigma", "No D has the four together, whatever σ is."),
+            Property(
+                "separable",
+                "No D has the four together, for σ = s.",
+                coq="impossible_monotone_separable",
+            ),
+            Property(
+                "any-sigma", "No D has the four together, whatever σ is.", coq="impossible_monotone"
+            ),
         ),
     ),
     Property(
@@ -101,8 +124,14 @@ THEOREMS = (
         "Nor can D = Φ(F(s,t), C(a,b)), Φ strictly increasing, be boundary-continuous or monotone.",
         clauses=(
             two_leaks,
-            Property("boundary", "No such D is boundary-continuous."),
-            Property("monotone", "No such D is monotone."),
+            Property(
+                "any-phi",
+                "For n ≥ 3, where F, C ≥ 0 vanish exactly on the diagonal, D is neither.",
+                coq="impossible_combined",
+            ),
+            Property(
+                "square-roots", "√((s−t)² + ‖a−b‖²) is such a D.", coq="square_root_is_combined"
+            ),
         ),
     ),
     Property(
@@ -110,7 +139,25 @@ THEOREMS = (
         "Identity, separability, n ≥ 3, and continuity or monotonicity are each needed.",
         clauses=(
             sum_of_squares_is_separable,
-            Property("examples", "Each can be dropped, and then some D has the others."),
+            Property(
+                "without-either",
+                "(s−t)² + ‖a−b‖² is nonnegative and separable, and has identity.",
+                coq="continuity_or_monotonicity_is_needed",
+            ),
+            Property(
+                "without-separability",
+                "JS, squared Hellinger and TV have every hypothesis but separability.",
+                coq="separability_is_needed",
+            ),
+            Property(
+                "without-identity", "D = 0 has every other hypothesis.", coq="identity_is_needed"
+            ),
+            Property("two-tokens", "For n = 2, TV has them all.", coq="three_tokens_are_needed"),
+            Property(
+                "nonnegative",
+                "Nonnegativity follows from identity and monotonicity.",
+                coq="nonnegativity_follows",
+            ),
         ),
     ),
     Property(
@@ -118,8 +165,16 @@ THEOREMS = (
         "A monotone D can be F(s,t) + w(s,t)·C(a,b), or independent of s when s = t.",
         clauses=(
             hellinger_has_the_form,
-            Property("hellinger", "Squared Hellinger is monotone and boundary-continuous."),
-            Property("hilbert", "Hilbert's metric is monotone, and independent of s when s = t."),
+            Property(
+                "hellinger",
+                "Squared Hellinger is monotone and boundary-continuous.",
+                coq="hellinger_is_weighted_separable",
+            ),
+            Property(
+                "hilbert",
+                "Hilbert's metric is monotone, and independent of s when s = t.",
+                coq="hilbert_ignores_equal_sinks",
+            ),
         ),
     ),
 )

@@ -29,7 +29,7 @@ def _nonzero(u: Quantity, v: Quantity) -> Relation:
     return below(0, squared_norm(u)) & below(0, squared_norm(v))
 
 
-@clause(_OTHER_HEADS)
+@clause(_OTHER_HEADS, coq="slot_changes")
 def changes(
     z_g: Quantity, z_h: Quantity, W_g: Quantity, W_h: Quantity, others: Quantity
 ) -> Relation:
@@ -49,28 +49,28 @@ def _criterion(z_g: Quantity, z_h: Quantity, W_h: Quantity) -> tuple[Relation, R
     return below(_slot(z_g, z_h, W_h), norm(o_h)), below(squared_norm(moved), 2 * (moved @ o_h))
 
 
-@clause()
+@clause(coq="slot_margin")
 def margin(z_g: Quantity, z_h: Quantity, W_h: Quantity) -> Relation:
     """‖o_h‖² − slot(g→h)² = 2⟨z_g·W_h, o_h⟩ − ‖z_g·W_h‖²."""
     smaller, aligned = _criterion(z_g, z_h, W_h)
     return equal(smaller.right**2 - smaller.left**2, aligned.right - aligned.left)
 
 
-@clause()
+@clause(coq="smaller_if_aligned")
 def smaller_if_aligned(z_g: Quantity, z_h: Quantity, W_h: Quantity) -> Relation:
     """If 2⟨z_g·W_h, o_h⟩ > ‖z_g·W_h‖², then slot(g→h) < ‖o_h‖."""
     smaller, aligned = _criterion(z_g, z_h, W_h)
     return smaller.given(aligned)
 
 
-@clause()
+@clause(coq="aligned_if_smaller")
 def aligned_if_smaller(z_g: Quantity, z_h: Quantity, W_h: Quantity) -> Relation:
     """If slot(g→h) < ‖o_h‖, then 2⟨z_g·W_h, o_h⟩ > ‖z_g·W_h‖²."""
     smaller, aligned = _criterion(z_g, z_h, W_h)
     return aligned.given(smaller)
 
 
-@clause()
+@clause(coq="scaled_substitution")
 def best_gain(z_g: Quantity, z_h: Quantity, W_h: Quantity, c: Quantity) -> Relation:
     """The gain ⟨z_g·W_h, o_h⟩/‖z_g·W_h‖² leaves ‖o_h‖·sin θ; no gain c, 0 included, leaves less."""
     moved, o_h = z_g @ W_h, z_h @ W_h
@@ -130,6 +130,7 @@ def not_symmetric(z_h: Quantity, W_h: Quantity) -> Relation:
 @clause(
     Input("o_g", (WIDTH,), lambda z_g, W_g: z_g @ W_g),
     Input("o_h", (WIDTH,), lambda z_h, W_h: z_h @ W_h),
+    coq="near_orthogonal",
 )
 def cross_term(o_g: Quantity, o_h: Quantity) -> Relation:
     """abs(‖o_g − o_h‖² − ‖o_g‖² − ‖o_h‖²) ≤ abs(cos)·(‖o_g‖² + ‖o_h‖²), for nonzero outputs."""

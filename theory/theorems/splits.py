@@ -34,7 +34,7 @@ def _adds_up(d: Dissimilarity, p: Quantity, q: Quantity) -> Relation:
     return relation.given(*(below(0, d.needs_positive(row)) for row in rows))
 
 
-@clause()
+@clause(coq="tv_content_bounds")
 def content_bounds(p: Quantity, q: Quantity) -> Relation:
     """0 ≤ K ≤ min(x, y)·TV(a, b)."""
     most = np.minimum(content_mass(p), content_mass(q)) * tv(content_row(p), content_row(q))
@@ -42,23 +42,25 @@ def content_bounds(p: Quantity, q: Quantity) -> Relation:
 
 
 def _split_theorem(d: Dissimilarity, *further: Property) -> Property:
-    parts = Property("adds-up", f"{d.split_in_words}.", lambda p, q: _adds_up(d, p, q))
+    parts = Property(
+        "adds-up", f"{d.split_in_words}.", lambda p, q: _adds_up(d, p, q), coq=f"split_{d.id}"
+    )
     return Property(f"split-{d.split_name or d.id}", parts.statement, clauses=(parts, *further))
 
 
-@clause()
+@clause(coq="split_f_divergence")
 def adds_up(f: Function, p: Quantity, q: Quantity) -> Relation:
     """D_f = D_f,bin + y·Σ bᵢ·(f(ρ·aᵢ/bᵢ) − f(ρ)), with ρ = x/y."""
     return _adds_up(f_divergence(f), p, q)
 
 
-@clause()
+@clause(coq="f_content_is_nonnegative")
 def content_is_nonnegative(f: Function, p: Quantity, q: Quantity) -> Relation:
     """For convex f the content part is at least 0."""
     return at_most(0, f_divergence(f).content_part(p, q))
 
 
-@clause()
+@clause(coq="split_entropy")
 def chain_rule(p: Quantity) -> Relation:
     """H(p) = H_bin(s) + x·H(a)."""
     return equal(entropy(p), entropy(binary_row(p)) + content_mass(p) * entropy(content_row(p)))
@@ -70,7 +72,7 @@ def _output_parts(p: Quantity, q: Quantity, V: Quantity) -> tuple[Quantity, Quan
     return sink, (content_mass(p) + content_mass(q)) / 2 * (u_a - u_b)
 
 
-@clause()
+@clause(coq="split_output")
 def two_terms(p: Quantity, q: Quantity, V: Quantity) -> Relation:
     """Vᵀδ = (s−t)·(v₀ − (u_a+u_b)/2) + (x+y)/2·(u_a − u_b)."""
     sink, content = _output_parts(p, q, V)
@@ -119,7 +121,14 @@ def _reversal(d: Dissimilarity) -> Property:
     return Property(f"reverses-{d.id}", statement, relation, (content_of("p", "a"),))
 
 
-_FURTHER_CLAUSES = {"tv": (content_bounds,)}
+_FURTHER_CLAUSES = {
+    "tv": (content_bounds,),
+    "sqeuclidean": (
+        Property(
+            "negative", "The sink part can be negative.", coq="euclidean_sink_part_can_be_negative"
+        ),
+    ),
+}
 
 THEOREMS = (
     *(_split_theorem(d, *_FURTHER_CLAUSES.get(d.id, ())) for d in DISSIMILARITIES.values()),
@@ -133,7 +142,11 @@ THEOREMS = (
             reversed_if,
             reversed_only_if,
             *map(_reversal, DISSIMILARITIES.values()),
-            Property("reverses-f-divergence", "So it does for every convex f that is not affine."),
+            Property(
+                "reverses-f-divergence",
+                "So it does for every convex f that is not affine.",
+                coq="f_divergence_reverses",
+            ),
         ),
     ),
 )

@@ -20,9 +20,11 @@ Section Filters.
   Lemma tends_const F c : filter F -> tends F (fun _ => c) c.
   Proof. intros H e He. apply (weaken F _ _ H (always F H)). intros. cases_abs. Qed.
 
-  Lemma tends_plus F f g k l : filter F -> tends F f k -> tends F g l -> tends F (fun x => f x + g x) (k + l).
+  Lemma tends_plus F f g k l :
+    filter F -> tends F f k -> tends F g l -> tends F (fun x => f x + g x) (k + l).
   Proof.
-    intros H Tf Tg e He. apply (both F H _ _ _ (Tf (e / 2) ltac:(lra)) (Tg (e / 2) ltac:(lra))). intros. cases_abs.
+    intros H Tf Tg e He. apply (both F H _ _ _ (Tf (e / 2) ltac:(lra)) (Tg (e / 2) ltac:(lra))).
+    intros. cases_abs.
   Qed.
 
   Lemma tends_scale F c f l : filter F -> tends F f l -> tends F (fun x => c * f x) (c * l).
@@ -35,19 +37,23 @@ Section Filters.
   Lemma tends_sum F n (f : A -> vector) l : filter F ->
     each n (fun i => tends F (fun x => f x i) (l i)) -> tends F (fun x => sum n (f x)) (sum n l).
   Proof.
-    intros H. induction n; intros T; [exact (tends_const F 0 H)|]. apply each_last in T as [? ?]. apply tends_plus; auto.
+    intros H. induction n; intros T; [exact (tends_const F 0 H)|]. apply each_last in T as [? ?].
+    apply tends_plus; auto.
   Qed.
 
-  Lemma tends_le F f g k l : filter F -> tends F f k -> tends F g l -> F (fun x => f x <= g x) -> k <= l.
+  Lemma tends_le F f g k l : filter F -> tends F f k -> tends F g l -> F (fun x => f x <= g x) ->
+    k <= l.
   Proof.
     intros H Tf Tg L. apply Rnot_lt_le. intros N.
     assert (Far : F (fun x => g x < f x)).
-    { apply (both F H _ _ _ (Tf ((k - l) / 2) ltac:(lra)) (Tg ((k - l) / 2) ltac:(lra))). intros. cases_abs. }
+    { apply (both F H _ _ _ (Tf ((k - l) / 2) ltac:(lra)) (Tg ((k - l) / 2) ltac:(lra))). intros.
+      cases_abs. }
     destruct (sometime F H (fun _ => False)); auto. apply (both F H _ _ _ L Far). intros. lra.
   Qed.
 
   (* The limit inferior is a cluster point. *)
-  Lemma bounded_clusters F f b : filter F -> F (fun x => Rabs (f x) <= b) -> exists F' l, refines F' F /\ tends F' f l.
+  Lemma bounded_clusters F f b :
+    filter F -> F (fun x => Rabs (f x) <= b) -> exists F' l, refines F' F /\ tends F' f l.
   Proof.
     intros H B. destruct (completeness (fun t => F (fun x => t <= f x))) as (l & Upper & Least).
     { exists b. intros t T. destruct (sometime F H (fun _ => t <= b)); auto.
@@ -58,7 +64,8 @@ Section Filters.
     { intros P HP. exists 1. split; [lra|]. apply (weaken F _ _ H HP). auto. }
     split; [split; [split|]|]; auto.
     - apply Finer, always, H.
-    - intros P Q R (e & He & HP) (e' & He' & HQ) I. exists (Rmin e e'). split; [now apply Rmin_pos|].
+    - intros P Q R (e & He & HP) (e' & He' & HQ) I. exists (Rmin e e').
+      split; [now apply Rmin_pos|].
       apply (both F H _ _ _ HP HQ). intros x ? ? [? ?]%Rmin_Rgt. auto.
     - intros P (e & He & HP). apply NNPP. intros N.
       assert (l <= l - e); [|lra]. apply Least. intros t T. apply Rnot_lt_le. intros Ht.
@@ -82,12 +89,15 @@ Section Filters.
 
   Theorem bounded_matrices_cluster n F (G : A -> matrix) b : filter F ->
     each n (fun i => each n (fun j => F (fun x => Rabs (G x i j) <= b))) ->
-    exists F' (L : matrix), refines F' F /\ each n (fun i => each n (fun j => tends F' (fun x => G x i j) (L i j))).
+    exists F' (L : matrix), refines F' F /\
+      each n (fun i => each n (fun j => tends F' (fun x => G x i j) (L i j))).
   Proof.
     intros H B.
-    apply (refine_each (fun _ => 0) n (fun i F' l => each n (fun j => tends F' (fun x => G x i j) (l j)))); auto.
+    apply (refine_each (fun _ => 0) n (fun i F' l =>
+      each n (fun j => tends F' (fun x => G x i j) (l j)))); auto.
     { intros i F1 F2 l [_ R] T j Hj e He. now apply R, T. }
-    intros i Hi F1 [H1 R1]. apply (refine_each 0 n (fun j F' l => tends F' (fun x => G x i j) l)); auto.
+    intros i Hi F1 [H1 R1]. apply (refine_each 0 n (fun j F' l => tends F' (fun x => G x i j) l));
+      auto.
     { intros j F2 F3 l [_ R] T e He. now apply R, T. }
     intros j Hj F2 [H2 R2]. apply bounded_clusters with b; auto. now apply R2, R1, B.
   Qed.

@@ -29,7 +29,8 @@ Proof. intros [H E]. split; auto. intros i Hi. now apply Rlt_le, H. Qed.
 Ltac entries i :=
   repeat match goal with H : row ?n ?p, Hi : (i < ?n)%nat |- _ =>
     lazymatch goal with _ : 0 < p i |- _ => fail | _ => pose proof (row_pos n p i H Hi) end end.
-Ltac totals := repeat match goal with H : row ?n ?p |- context [sum ?n ?p] => rewrite (row_sum n p H) end.
+Ltac totals := repeat match goal with H :
+  row ?n ?p |- context [sum ?n ?p] => rewrite (row_sum n p H) end.
 
 Lemma row_join n s a : mass s -> row n a -> row (S n) (join s a).
 Proof.

@@ -21,7 +21,8 @@ Fixpoint maximum (n : nat) (f : vector) : R :=
 
 Definition basis (j : nat) : vector := fun i => if Nat.eqb i j then 1 else 0.
 
-(* u, then v. *)
+(* x, then v; and the n entries of u, then v. *)
+Definition prepend x (v : vector) : vector := fun i => match i with O => x | S j => v j end.
 Definition stack {A} n (u v : nat -> A) i := if Nat.ltb i n then u i else v (i - n)%nat.
 
 Lemma each_last n P : each (S n) P -> each n P /\ P n.
@@ -58,13 +59,15 @@ Lemma sum_swap n m (f : matrix) :
 Proof. induction n; simpl; [rewrite sum_const; ring | now rewrite sum_plus, IHn]. Qed.
 
 (* Push sums inwards through everything linear, and undo the eta-expansions that this leaves. *)
-Ltac eta := repeat match goal with |- context [fun i : nat => ?f i] => change (fun i : nat => f i) with f end.
+Ltac eta := repeat match goal with |- context [fun i : nat => ?f i] => change (fun i : nat => f i)
+  with f end.
 Ltac spread :=
   repeat first [ rewrite sum_const | rewrite sum_plus | rewrite sum_minus | rewrite sum_opp
                | rewrite sum_scale | rewrite sum_scale_r | rewrite sum_div ]; eta.
 
 (* Restate the summand of the first sum in the goal as g. *)
-Tactic Notation "summand" constr(g) "by" tactic3(t) := rewrite (sum_ext _ _ g) by (intros; cbv beta; t).
+Tactic Notation "summand" constr(g) "by" tactic3(t) :=
+  rewrite (sum_ext _ _ g) by (intros; cbv beta; t).
 Ltac termwise := apply sum_ext; intros; cbv beta.
 
 Lemma sum_zero n f : (forall i, (i < n)%nat -> f i = 0) -> sum n f = 0.
@@ -129,7 +132,8 @@ Proof. rewrite <- (stack_right n u v O). f_equal. lia. Qed.
 Lemma each_stack n m (P : nat -> Prop) :
   each n P -> each m (fun i => P (n + i)%nat) -> each (n + m) P.
 Proof.
-  intros L H i Hi. destruct (lt_dec i n); auto. replace i with (n + (i - n))%nat by lia. apply H. lia.
+  intros L H i Hi. destruct (lt_dec i n); auto. replace i with (n + (i - n))%nat by lia. apply H.
+  lia.
 Qed.
 
 Lemma maximum_ge n f i : (i < n)%nat -> f i <= maximum n f.
@@ -141,14 +145,16 @@ Qed.
 Lemma maximum_attained n f : (0 < n)%nat -> exists i, (i < n)%nat /\ maximum n f = f i.
 Proof.
   induction n as [|[|n] IH]; intros; [lia | exists O; split; [lia | apply Rmax_left; simpl; lra] |].
-  destruct IH as (i & Hi & E); [lia|]. change (maximum (S (S n)) f) with (Rmax (maximum (S n) f) (f (S n))).
+  destruct IH as (i & Hi & E); [lia|].
+  change (maximum (S (S n)) f) with (Rmax (maximum (S n) f) (f (S n))).
   apply Rmax_case; [exists i | exists (S n)]; split; auto.
 Qed.
 
 Lemma maximum_le n f c : (0 < n)%nat -> (forall i, (i < n)%nat -> f i <= c) -> maximum n f <= c.
 Proof. intros Hn H. destruct (maximum_attained n f Hn) as (i & Hi & ->). auto. Qed.
 
-Lemma maximum_ext n f g : (0 < n)%nat -> (forall i, (i < n)%nat -> f i = g i) -> maximum n f = maximum n g.
+Lemma maximum_ext n f g : (0 < n)%nat -> (forall i, (i < n)%nat -> f i = g i) ->
+  maximum n f = maximum n g.
 Proof.
   intros Hn H. apply Rle_antisym; apply maximum_le; auto; intros i Hi;
     [rewrite H by auto | rewrite <- H by auto]; now apply maximum_ge.
@@ -157,19 +163,28 @@ Qed.
 (* Small facts about real numbers. *)
 
 Ltac positive :=
-  repeat first [ assumption | apply Rdiv_lt_0_compat | apply Rmult_lt_0_compat | apply Rinv_0_lt_compat
+  repeat first [ assumption | apply Rdiv_lt_0_compat | apply Rmult_lt_0_compat |
+    apply Rinv_0_lt_compat
                | apply exp_pos | apply sqrt_lt_R0 | apply lt_0_INR; lia ]; try lra; try nra.
 
 Ltac cases_abs := unfold Rabs in *; repeat destruct Rcase_abs; try lra.
 
 Lemma div_le a b c : 0 < b -> a <= c * b -> a / b <= c.
-Proof. intros. apply Rmult_le_reg_r with b; auto. now replace (a / b * b) with a by (field; lra). Qed.
+Proof.
+  intros. apply Rmult_le_reg_r with b; auto. now replace (a / b * b) with a by (field; lra).
+Qed.
 Lemma le_div a b c : 0 < b -> c * b <= a -> c <= a / b.
-Proof. intros. apply Rmult_le_reg_r with b; auto. now replace (a / b * b) with a by (field; lra). Qed.
+Proof.
+  intros. apply Rmult_le_reg_r with b; auto. now replace (a / b * b) with a by (field; lra).
+Qed.
 Lemma div_lt a b c : 0 < b -> a < c * b -> a / b < c.
-Proof. intros. apply Rmult_lt_reg_r with b; auto. now replace (a / b * b) with a by (field; lra). Qed.
+Proof.
+  intros. apply Rmult_lt_reg_r with b; auto. now replace (a / b * b) with a by (field; lra).
+Qed.
 Lemma lt_div a b c : 0 < b -> c * b < a -> c < a / b.
-Proof. intros. apply Rmult_lt_reg_r with b; auto. now replace (a / b * b) with a by (field; lra). Qed.
+Proof.
+  intros. apply Rmult_lt_reg_r with b; auto. now replace (a / b * b) with a by (field; lra).
+Qed.
 
 Lemma ln_quotient a b : 0 < a -> 0 < b -> ln (a / b) = ln a - ln b.
 Proof. intros. unfold Rdiv. rewrite ln_mult, ln_Rinv by positive. ring. Qed.
@@ -180,10 +195,13 @@ Proof.
 Qed.
 
 Lemma ln_le_pred x : 0 < x -> ln x <= x - 1.
-Proof. intros. destruct (Req_dec x 1) as [->|]; [rewrite ln_1; lra | now apply Rlt_le, ln_lt_pred]. Qed.
+Proof.
+  intros. destruct (Req_dec x 1) as [->|]; [rewrite ln_1; lra | now apply Rlt_le, ln_lt_pred].
+Qed.
 
 (* Every point between two ends is a mixture of them. *)
-Lemma between low high c : low <= c <= high -> exists k, 0 <= k <= 1 /\ c = (1 - k) * low + k * high.
+Lemma between low high c :
+  low <= c <= high -> exists k, 0 <= k <= 1 /\ c = (1 - k) * low + k * high.
 Proof.
   intros H. destruct (Req_dec low high); [exists 0; lra|]. exists ((c - low) / (high - low)).
   repeat split; [apply le_div | apply div_le | field]; lra.

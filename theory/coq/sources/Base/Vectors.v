@@ -70,7 +70,8 @@ Lemma dot_nonneg d u : 0 <= dot d u u.
 Proof. apply sum_nonneg. intros. nra. Qed.
 Lemma dot_zero d u : dot d u u = 0 -> same d u (fun _ => 0).
 Proof.
-  intros H i Hi. apply (sum_zero_terms d (fun k => u k * u k)) with (i := i) in H; intros; auto; nra.
+  intros H i Hi. apply (sum_zero_terms d (fun k => u k * u k)) with (i := i) in H; intros; auto;
+    nra.
 Qed.
 Lemma dot_zero_l d u v : dot d u u = 0 -> dot d u v = 0.
 Proof. intros H. apply sum_zero. intros i Hi. rewrite (dot_zero d u H i Hi). ring. Qed.
@@ -82,7 +83,10 @@ Proof. apply pow2_sqrt, dot_nonneg. Qed.
 Lemma norm_is d u c : 0 <= c -> dot d u u = c ^ 2 -> norm d u = c.
 Proof. intros H E. unfold norm. rewrite E. now apply sqrt_pow2. Qed.
 Lemma norm_zero d u : same d u (fun _ => 0) -> norm d u = 0.
-Proof. intros H. apply norm_is; [lra|]. unfold dot. rewrite sum_zero; [ring|]. intros. rewrite H; auto; ring. Qed.
+Proof.
+  intros H. apply norm_is; [lra|]. unfold dot. rewrite sum_zero; [ring|]. intros.
+  rewrite H; auto; ring.
+Qed.
 Lemma norm_scale d c u : norm d (scale c u) = Rabs c * norm d u.
 Proof.
   apply norm_is; [apply Rmult_le_pos; auto using Rabs_pos, norm_nonneg|].
@@ -102,7 +106,8 @@ Proof. rewrite !norm_sq. bilinear. rewrite (dot_sym d v u). ring. Qed.
 
 Theorem cauchy_schwarz d u v : Rabs (dot d u v) <= norm d u * norm d v.
 Proof.
-  unfold norm. rewrite <- sqrt_mult, <- sqrt_Rsqr_abs by apply dot_nonneg. apply sqrt_le_1_alt. unfold Rsqr.
+  unfold norm. rewrite <- sqrt_mult, <- sqrt_Rsqr_abs by apply dot_nonneg. apply sqrt_le_1_alt.
+  unfold Rsqr.
   destruct (dot_nonneg d u) as [P|Z]; [|rewrite (dot_zero_l d u v), <- Z by auto; lra].
   generalize (dot_nonneg d (sub (scale (dot d u u) v) (scale (dot d u v) u))).
   bilinear. rewrite (dot_sym d v u). intros. apply Rmult_le_reg_l with (dot d u u); lra.
@@ -125,7 +130,8 @@ Qed.
 
 Lemma cosine_bounds d u v : 0 < norm d u -> 0 < norm d v -> -1 <= cosine d u v <= 1.
 Proof.
-  intros. pose proof (cauchy_schwarz d u v). split; [apply le_div | apply div_le]; try positive; cases_abs.
+  intros. pose proof (cauchy_schwarz d u v). split; [apply le_div | apply div_le]; try positive;
+    cases_abs.
 Qed.
 
 Lemma form_gram n d V u v : form n (gram d V) u v = dot d (mix n u V) (mix n v V).
@@ -137,13 +143,19 @@ Qed.
 Definition symmetric n (G : matrix) := each n (fun i => each n (fun j => G i j = G j i)).
 
 Lemma form_entries n G u v : form n G u v = sum n (fun i => sum n (fun j => u i * v j * G i j)).
-Proof. unfold form. rewrite dot_mix. termwise. unfold dot. rewrite <- sum_scale. termwise. ring. Qed.
+Proof.
+  unfold form. rewrite dot_mix. termwise. unfold dot. rewrite <- sum_scale. termwise. ring.
+Qed.
 
 Lemma form_sym n G u v : symmetric n G -> form n G u v = form n G v u.
-Proof. intros Sym. rewrite !form_entries, sum_swap. termwise. termwise. rewrite Sym by auto. ring. Qed.
+Proof.
+  intros Sym. rewrite !form_entries, sum_swap. termwise. termwise. rewrite Sym by auto. ring.
+Qed.
 
 Lemma form_ext n G u v u' v' : same n u u' -> same n v v' -> form n G u v = form n G u' v'.
-Proof. intros U V. unfold form. rewrite (mix_ext n u u') by auto. apply dot_ext; auto. now intros i _. Qed.
+Proof.
+  intros U V. unfold form. rewrite (mix_ext n u u') by auto. apply dot_ext; auto. now intros i _.
+Qed.
 
 Lemma form_basis n G i j : (i < n)%nat -> (j < n)%nat -> form n G (basis i) (basis j) = G i j.
 Proof. intros. unfold form. now rewrite mix_basis, dot_sym, dot_basis. Qed.

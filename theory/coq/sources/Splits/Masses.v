@@ -17,7 +17,8 @@ Theorem split_entropy n s a : mass s -> row n a ->
   entropy (S n) (join s a) = entropy 2 (binary s) + (1 - s) * entropy n a.
 Proof.
   intros [? ?] A. rewrite entropy_binary. unfold entropy. rewrite sum_head. simpl.
-  summand (fun i => (1 - s) * ln (1 - s) * a i + (1 - s) * (a i * ln (a i))) by (entries i; rewrite ln_mult by lra; ring).
+  summand (fun i => (1 - s) * ln (1 - s) * a i + (1 - s) * (a i * ln (a i)))
+    by (entries i; rewrite ln_mult by lra; ring).
   spread. totals. ring.
 Qed.
 
@@ -38,11 +39,14 @@ Section Splits.
   Notation y := (1 - t).
   Notation keep D := (D (S n) (join s a) (join t b)).
 
-  Definition f_content_part (f : R -> R) := y * sum n (fun i => b i * (f (x / y * (a i / b i)) - f (x / y))).
+  Definition f_content_part (f : R -> R) :=
+    y * sum n (fun i => b i * (f (x / y * (a i / b i)) - f (x / y))).
 
-  Theorem split_f_divergence f : keep (f_divergence f) = on_masses (f_divergence f) s t + f_content_part f.
+  Theorem split_f_divergence f :
+    keep (f_divergence f) = on_masses (f_divergence f) s t + f_content_part f.
   Proof.
-    destruct Ms, Mt. unfold on_masses, f_divergence, f_content_part. rewrite (sum_head n). simpl. rewrite !Rmult_1_r.
+    destruct Ms, Mt. unfold on_masses, f_divergence, f_content_part. rewrite (sum_head n). simpl.
+    rewrite !Rmult_1_r.
     summand (fun i => y * (b i * (f (x / y * (a i / b i)) - f (x / y))) + y * f (x / y) * b i) by
       (entries i; replace (x * a i / (y * b i)) with (x / y * (a i / b i)) by (field; lra); ring).
     spread. totals. ring.
@@ -52,8 +56,10 @@ Section Splits.
   Proof.
     intros C. destruct Ms, Mt. apply Rmult_le_pos; [lra|].
     summand (fun i => b i * f (x / y * (a i / b i)) - f (x / y) * b i) by ring.
-    generalize (jensen f n b (fun i => x / y * (a i / b i)) C ltac:(intros i Hi; entries i; split; positive)).
-    unfold dot. rewrite (sum_ext n (fun k => b k * (x / y * _)) (fun i => x / y * a i)) by (intros; entries i; field; lra).
+    generalize (jensen f n b (fun i => x / y * (a i / b i)) C ltac:(intros i Hi; entries i; split;
+      positive)).
+    unfold dot. rewrite (sum_ext n (fun k => b k * (x / y * _)) (fun i => x / y * a i))
+      by (intros; entries i; field; lra).
     spread. totals. replace (x / y * 1 / 1) with (x / y) by (field; lra). lra.
   Qed.
 
@@ -71,21 +77,26 @@ Section Splits.
     unfold on_masses. rewrite !js_entropies by auto. unfold weighted_js at 1 2.
     replace (blend _ (binary s) _) with (binary (1 / 2 * s + (1 - 1 / 2) * t))
       by (extensionality i; destruct i; unfold blend; simpl; lra).
-    rewrite blend_join by auto. replace (1 / 2 * x / _) with (x / (x + y)) by (destruct Ms, Mt; field; lra).
-    rewrite !(split_entropy n) by auto using row_blend. unfold weighted_js. destruct Ms, Mt. field. lra.
+    rewrite blend_join by auto.
+    replace (1 / 2 * x / _) with (x / (x + y)) by (destruct Ms, Mt; field; lra).
+    rewrite !(split_entropy n) by auto using row_blend. unfold weighted_js. destruct Ms, Mt. field.
+    lra.
   Qed.
 
-  Theorem split_hellinger : keep sqhellinger = on_masses sqhellinger s t + sqrt (x * y) * sqhellinger n a b.
+  Theorem split_hellinger :
+    keep sqhellinger = on_masses sqhellinger s t + sqrt (x * y) * sqhellinger n a b.
   Proof.
     destruct Ms, Mt. unfold on_masses, sqhellinger. rewrite (sum_head n). simpl. rewrite !Rmult_1_r.
-    summand (fun i => sqrt (x * y) * sqrt (a i * b i)) by (rewrite <- sqrt_mult_alt by nra; f_equal; ring).
+    summand (fun i => sqrt (x * y) * sqrt (a i * b i))
+      by (rewrite <- sqrt_mult_alt by nra; f_equal; ring).
     spread. ring.
   Qed.
 
   Theorem split_chi2 : keep chi2 = on_masses chi2 s t + x ^ 2 / y * chi2 n a b.
   Proof.
     destruct Ms, Mt. unfold on_masses, chi2. rewrite (sum_head n). cbn [sum join binary].
-    summand (fun i => x ^ 2 / y * ((a i - b i) ^ 2 / b i) + (2 * x ^ 2 / y - 2 * x) * a i + (y - x ^ 2 / y) * b i)
+    summand (fun i => x ^ 2 / y * ((a i - b i) ^ 2 / b i) + (2 * x ^ 2 / y - 2 * x) * a i
+      + (y - x ^ 2 / y) * b i)
       by (entries i; field; lra).
     spread. totals. field. lra.
   Qed.
@@ -111,7 +122,8 @@ Section Splits.
   (* u_a and u_b are the outputs of the content rows. *)
   Theorem split_output (V : matrix) k :
     let u_a := mix n a (fun i => V (S i)) k in let u_b := mix n b (fun i => V (S i)) k in
-    mix (S n) (sub (join s a) (join t b)) V k = (s - t) * (V O k - (u_a + u_b) / 2) + (x + y) / 2 * (u_a - u_b).
+    mix (S n) (sub (join s a) (join t b)) V k
+      = (s - t) * (V O k - (u_a + u_b) / 2) + (x + y) / 2 * (u_a - u_b).
   Proof.
     unfold mix, sub. rewrite sum_head. simpl.
     summand (fun i => x * (a i * V (S i) k) - y * (b i * V (S i) k)) by ring. spread. lra.

@@ -55,7 +55,8 @@ Theorem radius_attained n d p q r c : (0 < d)%nat -> 0 <= r -> 0 <= c <= r * nor
 Proof.
   intros Hd Hr Hc. destruct (between _ _ _ Hc) as (k & Hk & E).
   exists (fun i => scale (k * r * sign (sub p q i)) (basis 0)). split.
-  - intros i _. rewrite norm_scale, norm_basis, Rabs_mult, sign_abs, Rabs_pos_eq by (auto; nra). nra.
+  - intros i _. rewrite norm_scale, norm_basis, Rabs_mult, sign_abs, Rabs_pos_eq by (auto; nra).
+    nra.
   - rewrite distance_shared, mix_collinear, norm_scale, norm_basis by auto. unfold dot.
     summand (fun i => k * r * Rabs (sub p q i)) by (rewrite <- sign_times; ring).
     rewrite sum_scale. fold (norm1 n (sub p q)). rewrite Rabs_pos_eq; lra.
@@ -73,7 +74,8 @@ Proof.
   rewrite norm1_weights in H, H' by auto. rewrite norm_scale. cases_abs.
 Qed.
 
-Theorem unshared_attained n d p q r c : (0 < d)%nat -> weights n p -> weights n q -> 0 <= c <= 2 * r ->
+Theorem unshared_attained n d p q r c :
+  (0 < d)%nat -> weights n p -> weights n q -> 0 <= c <= 2 * r ->
   exists V V', within n d V r /\ within n d V' r /\ distance n d p V q V' = c.
 Proof.
   intros Hd [_ P] [_ Q] Hc.
@@ -105,7 +107,9 @@ Qed.
 
 Lemma polygon_range_ext n w w' c :
   (0 < n)%nat -> same n w w' -> in_polygon_range n w c -> in_polygon_range n w' c.
-Proof. intros Hn E. unfold in_polygon_range. now rewrite (sum_ext n w w'), (maximum_ext n w w'). Qed.
+Proof.
+  intros Hn E. unfold in_polygon_range. now rewrite (sum_ext n w w'), (maximum_ext n w w').
+Qed.
 
 Theorem norms_bound n d p q V r : (0 < n)%nat -> has_norms n d V r ->
   in_polygon_range n (fun i => r i * Rabs (p i - q i)) (distance n d p V q V).
@@ -117,7 +121,8 @@ Qed.
 Definition own_lengths n (p r q r' : vector) := stack n (fun i => r i * p i) (fun i => r' i * q i).
 
 Lemma own_lengths_abs n p r q r' : weights n p -> weights n q ->
-  same (n + n) (fun i => Rabs (stack n p (scale (-1) q) i) * stack n r r' i) (own_lengths n p r q r').
+  same (n + n) (fun i => Rabs (stack n p (scale (-1) q) i) * stack n r r' i)
+    (own_lengths n p r q r').
 Proof.
   intros [P _] [Q _]. unfold own_lengths.
   apply each_stack; intros i Hi; rewrite ?stack_right, ?stack_left by auto;
@@ -139,8 +144,10 @@ Proof.
   unfold stack. destruct (Nat.ltb_spec i n); [apply H | apply H']; lia.
 Qed.
 
-(* Two sides of lengths a and b close a triangle with any third side that is long and short enough. *)
-Lemma close_triangle x y a b c : 0 <= a -> 0 <= b -> x ^ 2 + y ^ 2 = a ^ 2 -> Rabs (a - b) <= c <= a + b ->
+(* Two sides of lengths a and b close a triangle with any third side that is long and short enough.
+   *)
+Lemma close_triangle x y a b c :
+  0 <= a -> 0 <= b -> x ^ 2 + y ^ 2 = a ^ 2 -> Rabs (a - b) <= c <= a + b ->
   exists u v, u ^ 2 + v ^ 2 = 1 /\ (x + b * u) ^ 2 + (y + b * v) ^ 2 = c ^ 2.
 Proof.
   intros Ha Hb E Hc.
@@ -152,7 +159,8 @@ Proof.
   assert (Si : si ^ 2 = 1 - co ^ 2) by (apply pow2_sqrt; unfold co; nra).
   exists (co * e - si * f), (co * f + si * e). split.
   - transitivity ((co ^ 2 + si ^ 2) * (e ^ 2 + f ^ 2)); [|rewrite U, Si]; ring.
-  - transitivity (((a + b * co) ^ 2 + b ^ 2 * si ^ 2) * (e ^ 2 + f ^ 2)); [|rewrite U, Si; unfold co]; ring.
+  - transitivity (((a + b * co) ^ 2 + b ^ 2 * si ^ 2) * (e ^ 2 + f ^ 2));
+      [|rewrite U, Si; unfold co]; ring.
 Qed.
 
 (* Directions (u i, v i) in the plane, one side at a time. *)
@@ -167,7 +175,8 @@ Proof.
   assert (A : 0 <= a <= sum n w /\ Rabs (a - w n) <= c <= a + w n)
     by (unfold a, Rmin; destruct Rle_dec; cases_abs).
   destruct (IHn W a) as (u & v & U & E); [tauto | |].
-  { intros i Hi. specialize (L i Hi). pose proof (term_le_sum n w i W Hi). apply Rmin_glb; simpl in L; lra. }
+  { intros i Hi. specialize (L i Hi). pose proof (term_le_sum n w i W Hi).
+    apply Rmin_glb; simpl in L; lra. }
   destruct (close_triangle (dot n w u) (dot n w v) a (w n) c) as (x & y & U' & E'); try tauto.
   exists (stack n u (fun _ => x)), (stack n v (fun _ => y)). split.
   - intros i Hi. unfold stack. destruct (Nat.ltb_spec i n); auto.
@@ -180,13 +189,15 @@ Lemma norms_range_attained n d w r c : (2 <= d)%nat -> each n (fun i => 0 <= r i
   exists V, has_norms n d V r /\ norm d (mix n w V) = c.
 Proof.
   intros Hd Hr [Low High]. set (l := fun i => Rabs (w i) * r i) in *.
-  pose proof (Rmax_l 0 (2 * maximum n l - sum n l)). pose proof (Rmax_r 0 (2 * maximum n l - sum n l)).
+  pose proof (Rmax_l 0 (2 * maximum n l - sum n l)).
+  pose proof (Rmax_r 0 (2 * maximum n l - sum n l)).
   destruct (close_polygon n l) with (c := c) as (u & v & U & E); [| lra | |].
   { intros i Hi. apply Rmult_le_pos; auto using Rabs_pos. }
   { intros i Hi. pose proof (maximum_ge n l i Hi). lra. }
   set (plane := fun x y => add (scale x (basis 0)) (scale y (basis 1))).
   assert (Plane : forall x y z, 0 <= z -> x ^ 2 + y ^ 2 = z ^ 2 -> norm d (plane x y) = z).
-  { intros. apply norm_is; auto. unfold plane. bilinear. rewrite !dot_basis by lia. unfold basis; simpl. lra. }
+  { intros. apply norm_is; auto. unfold plane. bilinear. rewrite !dot_basis by lia.
+    unfold basis; simpl. lra. }
   exists (fun i => scale (sign (w i) * r i) (plane (u i) (v i))). split.
   - intros i Hi. rewrite norm_scale, Rabs_mult, sign_abs, (Plane _ _ 1), Rabs_pos_eq; auto; try lra.
     rewrite U by auto. ring.
@@ -210,7 +221,8 @@ Theorem norms_attained_own n d p r q r' c : (2 <= d)%nat -> weights n p -> weigh
   exists V V', has_norms n d V r /\ has_norms n d V' r' /\ distance n d p V q V' = c.
 Proof.
   intros Hd P Q Hr Hr' Hc. pose proof (weights_size n p P).
-  destruct (norms_range_attained (n + n) d (stack n p (scale (-1) q)) (stack n r r') c) as (V & N & <-); auto.
+  destruct (norms_range_attained (n + n) d (stack n p (scale (-1) q)) (stack n r r') c)
+    as (V & N & <-); auto.
   - apply each_stack; intros i Hi; rewrite ?stack_right, ?stack_left; auto.
   - eapply polygon_range_ext; eauto; [lia|]. intros i Hi. symmetry. now apply own_lengths_abs.
   - exists V, (fun i => V (n + i)%nat). repeat split; try (intros i Hi; rewrite N by lia).
@@ -229,7 +241,8 @@ Proof.
   split; [intros i _; lra|]. split.
   - unfold in_polygon_range. simpl. rewrite (Rabs_pos_eq (3 / 4 - _)), Rabs_left by lra.
     unfold Rmax. repeat destruct Rle_dec; lra.
-  - intros V N E. generalize (norm_sq 1 (V O)) (norm_sq 1 (V 1%nat)) (gram_identity 2 1 (binary (3 / 4)) (binary (1 / 4)) V).
+  - intros V N E. generalize (norm_sq 1 (V O)) (norm_sq 1 (V 1%nat))
+      (gram_identity 2 1 (binary (3 / 4)) (binary (1 / 4)) V).
     rewrite E, !N by lia. unfold quadratic, form, gram, dot, mix, sub. simpl. intros A B C.
     assert (V O O * V 1%nat O = 1 / 2) by lra. assert ((V O O * V 1%nat O) ^ 2 = 1) by nra. nra.
 Qed.

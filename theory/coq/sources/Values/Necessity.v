@@ -6,7 +6,8 @@ Lemma polarise n G G' u v : symmetric n G -> symmetric n G' ->
   quadratic n G (sub u v) = quadratic n G' (sub u v) -> form n G u v = form n G' u v.
 Proof.
   intros Sym Sym' U V.
-  replace (sub u v) with (add (scale 1 u) (scale (-1) v)) by (extensionality i; unfold add, sub, scale; ring).
+  replace (sub u v) with (add (scale 1 u) (scale (-1) v))
+    by (extensionality i; unfold add, sub, scale; ring).
   rewrite !quadratic_combination by auto. lra.
 Qed.
 
@@ -30,14 +31,16 @@ Proof.
   assert (Q : forall w, sum n w = 0 -> quadratic n (gram d V) w = quadratic n (gram d' V') w).
   { intros w Z. destruct (sum_zero_is_difference n w Hn Z) as (p & q & c & P & Q & ->).
     unfold quadratic. rewrite !form_scale_l, !form_scale_r. do 2 f_equal.
-    generalize (gram_identity n d p q V) (gram_identity n d' p q V'). rewrite H by auto. unfold quadratic. lra. }
+    generalize (gram_identity n d p q V) (gram_identity n d' p q V'). rewrite H by auto.
+    unfold quadratic. lra. }
   intros u v U W. apply polarise; auto using gram_symmetric. apply Q. unfold sub. spread. lra.
 Qed.
 
 (* Of m observed rows P 0, ..., P (m - 1). *)
 Definition differences (P : matrix) : matrix := fun j => sub (P j) (P O).
 Definition same_distances n m (P : matrix) d V d' V' :=
-  each m (fun j => each m (fun k => distance n d (P j) V (P k) V = distance n d' (P j) V' (P k) V')).
+  each m (fun j => each m (fun k => distance n d (P j) V (P k) V
+    = distance n d' (P j) V' (P k) V')).
 
 Theorem observed_rows_fix_span n m P d V d' V' u v : same_distances n m P d V d' V' ->
   in_span n m (differences P) u -> in_span n m (differences P) v ->
@@ -46,7 +49,8 @@ Proof.
   intros H [a U] [b W]. rewrite !(form_ext _ _ _ _ _ _ U W), !form_mix, !(form_entries m).
   apply sum_ext; intros j Hj. apply sum_ext; intros k Hk. f_equal.
   apply polarise; auto using gram_symmetric; unfold differences.
-  3: replace (sub (sub (P j) (P O)) _) with (sub (P j) (P k)) by (extensionality i; unfold sub; ring).
+  3: replace (sub (sub (P j) (P O)) _) with (sub (P j) (P k))
+    by (extensionality i; unfold sub; ring).
   all: rewrite <- !gram_identity, H by lia; reflexivity.
 Qed.
 
@@ -65,7 +69,8 @@ Proof.
     destruct (Nat.eq_dec j m) as [->|]; [|rewrite A, B by lia; ring].
     replace (U m) with (add e (mix m b U)) by (extensionality i; unfold e, add, sub; ring).
     rewrite !dot_add_l, !dot_span by auto. unfold k.
-    destruct (Req_dec (dot n e e) 0) as [Z|]; [rewrite (dot_zero_l n e r), Z by auto; ring | now field].
+    destruct (Req_dec (dot n e e) 0) as [Z|];
+      [rewrite (dot_zero_l n e r), Z by auto; ring | now field].
   - change (mix (S m) ?c U) with (add (mix m c U) (scale (c m) (U m))).
     rewrite stack_last, (mix_ext m _ (sub a (scale k b))) by (intros j Hj; now apply stack_left).
     bilinear. extensionality i. unfold r, e, sub, add, scale. ring.
@@ -82,11 +87,13 @@ Qed.
 
 (* One more coordinate in the values changes G at w, and no observed distance. *)
 Theorem observed_rows_fix_no_more n m P d V w : ~ in_span n m (differences P) w ->
-  exists V', same_distances n m P d V (S d) V' /\ quadratic n (gram d V) w < quadratic n (gram (S d) V') w.
+  exists V', same_distances n m P d V (S d) V' /\
+    quadratic n (gram d V) w < quadratic n (gram (S d) V') w.
 Proof.
   intros N. destruct (separating_vector _ _ _ _ N) as (u & U & W).
   set (V' := fun i => stack d (V i) (fun _ => u i)). exists V'.
-  assert (E : forall x, dot (S d) (mix n x V') (mix n x V') = dot d (mix n x V) (mix n x V) + dot n x u ^ 2).
+  assert (E : forall x, dot (S d) (mix n x V') (mix n x V')
+    = dot d (mix n x V) (mix n x V) + dot n x u ^ 2).
   { intros x. unfold dot at 1. cbn [sum]. replace (mix n x V' d) with (dot n x u).
     - f_equal; [|ring]. termwise. f_equal; termwise; unfold V'; now rewrite stack_left.
     - termwise. unfold V'. now rewrite stack_last. }
@@ -102,7 +109,8 @@ Lemma nearer n d p q r : (0 < d)%nat -> independent n (sub p q) (sub p r) ->
   exists V, distance n d p V q V < distance n d p V r V.
 Proof.
   intros Hd I. destruct (separating_vector n 1 (fun _ => sub p q) (sub p r)) as (u & U & W).
-  - intros [c C]. destruct (I (c O) 1); [|lra]. intros i Hi. unfold scale. rewrite C by auto. unfold mix. simpl. ring.
+  - intros [c C]. destruct (I (c O) 1); [|lra]. intros i Hi. unfold scale. rewrite C by auto.
+    unfold mix. simpl. ring.
   - exists (fun i => scale (u i) (basis 0)).
     rewrite !distance_shared, !mix_collinear, !norm_scale, norm_basis, (U O) by auto. cases_abs.
 Qed.
@@ -111,12 +119,15 @@ Theorem neighbour_reversal n d p q r : (0 < d)%nat -> independent n (sub p q) (s
   (exists V, distance n d p V q V < distance n d p V r V) /\
   (exists V, distance n d p V r V < distance n d p V q V).
 Proof.
-  intros Hd I. split; apply nearer; auto. intros a b E. apply and_comm, I. intros i Hi. symmetry. auto.
+  intros Hd I. split; apply nearer; auto. intros a b E. apply and_comm, I. intros i Hi. symmetry.
+  auto.
 Qed.
 
-Example independent_rows_exist : exists p q r, row 3 p /\ row 3 q /\ row 3 r /\ independent 3 (sub p q) (sub p r).
+Example independent_rows_exist :
+  exists p q r, row 3 p /\ row 3 q /\ row 3 r /\ independent 3 (sub p q) (sub p r).
 Proof.
-  exists (join (1 / 2) (binary (1 / 2))), (join (1 / 4) (binary (1 / 2))), (join (1 / 2) (binary (1 / 4))).
+  exists (join (1 / 2) (binary (1 / 2))), (join (1 / 4) (binary (1 / 2))),
+    (join (1 / 2) (binary (1 / 4))).
   do 3 (split; auto). intros a b E. generalize (E O ltac:(lia)) (E 1%nat ltac:(lia)).
   unfold scale, sub. simpl. lra.
 Qed.

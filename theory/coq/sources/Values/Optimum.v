@@ -1,13 +1,15 @@
 (* When the semidefinite programs attain their optima, and how they can fail to. *)
 From Headproof Require Export Semidefinite Compactness.
 
-Definition bounds_every_norm n K := exists r, forall G, feasible n K G -> each n (fun i => G i i <= r).
+Definition bounds_every_norm n K :=
+  exists r, forall G, feasible n K G -> each n (fun i => G i i <= r).
 
 Lemma tends_pairing n F A L : filter F ->
   each n (fun i => each n (fun j => tends F (fun G : matrix => G i j) (L i j))) ->
   tends F (pairing n A) (pairing n A L).
 Proof.
-  intros H T. apply tends_sum; auto. intros i Hi. apply tends_sum; auto. intros j Hj. apply tends_scale; auto.
+  intros H T. apply tends_sum; auto. intros i Hi. apply tends_sum; auto. intros j Hj.
+  apply tends_scale; auto.
   now apply T.
 Qed.
 
@@ -17,7 +19,8 @@ Proof.
   intros H Feasible T. pose proof (fun A => tends_pairing n F A L H T) as TP.
   pose proof (fun Q => weaken F _ Q H Feasible) as W. repeat split.
   - intros i Hi j Hj. pose proof (T i Hi j Hj) as Tij. pose proof (T j Hj i Hi) as Tji.
-    apply Rle_antisym; [apply (tends_le F _ _ _ _ H Tij Tji) | apply (tends_le F _ _ _ _ H Tji Tij)];
+    apply Rle_antisym;
+      [apply (tends_le F _ _ _ _ H Tij Tji) | apply (tends_le F _ _ _ _ H Tji Tij)];
       apply W; intros G [[Sym _] _]; rewrite Sym by auto; lra.
   - intros w. rewrite quadratic_pairing. apply (tends_le F _ _ _ _ H (tends_const F 0 H) (TP _)), W.
     intros G [[_ P] _]. now rewrite <- quadratic_pairing.
@@ -41,18 +44,23 @@ Proof.
     generalize (entry_bound n G i j (proj1 HG) Hi Hj) (B G HG i Hi) (B G HG j Hj). lra. }
   exists L. split.
   - apply (feasible_closed n K F'); auto. apply Finer. exists G0. auto.
-  - intros G HG. apply (tends_le F' _ _ _ _ H' (tends_const F' _ H') (tends_pairing n F' C L H' T)), Finer.
+  - intros G HG. apply (tends_le F' _ _ _ _ H' (tends_const F' _ H') (tends_pairing n F' C L H' T)),
+      Finer.
     exists G. auto.
 Qed.
 
 Theorem optima_exist n K w : (exists G, feasible n K G) -> bounds_every_norm n K ->
-  exists Low High, feasible n K Low /\ feasible n K High /\ encloses n K w (quadratic n Low w) (quadratic n High w).
+  exists Low High, feasible n K Low /\ feasible n K High /\
+    encloses n K w (quadratic n Low w) (quadratic n High w).
 Proof.
   intros E B.
-  destruct (maximum_exists n K (fun i => scale (-1) (fun j => w i * w j)) E B) as (Low & HL & Least).
+  destruct (maximum_exists n K (fun i => scale (-1) (fun j => w i * w j)) E B)
+    as (Low & HL & Least).
   destruct (maximum_exists n K (fun i j => w i * w j) E B) as (High & HH & Most).
-  assert (Opp : forall G, pairing n (fun i => scale (-1) (fun j => w i * w j)) G = -1 * quadratic n G w).
-  { intros. rewrite quadratic_pairing. unfold pairing. rewrite <- sum_scale. termwise. apply dot_scale_l. }
+  assert (Opp : forall G, pairing n (fun i => scale (-1) (fun j => w i * w j)) G
+    = -1 * quadratic n G w).
+  { intros. rewrite quadratic_pairing. unfold pairing. rewrite <- sum_scale. termwise.
+    apply dot_scale_l. }
   exists Low, High. do 2 (split; auto). intros G HG. split.
   - specialize (Least G HG). rewrite !Opp in Least. lra.
   - rewrite !quadratic_pairing. auto.
@@ -60,7 +68,8 @@ Qed.
 
 (* Both ends are attained by values, in any dimension that reaches the rank of the optimiser. *)
 Theorem ends_attained n K p q : (exists G, feasible n K G) -> bounds_every_norm n K ->
-  exists Low High, encloses n K (sub p q) (quadratic n Low (sub p q)) (quadratic n High (sub p q)) /\
+  exists Low High, encloses n K (sub p q) (quadratic n Low (sub p q))
+    (quadratic n High (sub p q)) /\
     forall G d, G = Low \/ G = High -> rank_at_most n d G ->
       exists V, meets n K (gram d V) /\ distance n d p V q V ^ 2 = quadratic n G (sub p q).
 Proof.
@@ -76,25 +85,30 @@ Proof.
   split.
   - exists (gram 0 basis). split; [apply gram_semidefinite|]. intros A b (-> & i & Hi & ->).
     rewrite pairing_entry by auto. unfold gram, dot. simpl. lra.
-  - exists 1. intros G [_ M] i Hi. specialize (M (entry 1 i i) 1 ltac:(simpl; eauto)). rewrite pairing_entry in M by auto. lra.
+  - exists 1. intros G [_ M] i Hi. specialize (M (entry 1 i i) 1 ltac:(simpl; eauto)).
+    rewrite pairing_entry in M by auto. lra.
 Qed.
 
-(* Without those hypotheses: no feasible matrix, no upper bound, and an infimum that is not attained. *)
+(* Without those hypotheses: no feasible matrix, no upper bound, and an infimum that is not
+   attained. *)
 Theorem programs_can_fail : exists p q, row 2 p /\ row 2 q /\
   let value := fun G => quadratic 2 G (sub p q) in
   (exists K, forall G, ~ feasible 2 K G) /\
   (exists K, forall c, exists G, feasible 2 K G /\ c < value G) /\
-  (exists K, (forall G, feasible 2 K G -> 0 < value G) /\ forall e, 0 < e -> exists G, feasible 2 K G /\ value G < e).
+  (exists K, (forall G, feasible 2 K G -> 0 < value G) /\ forall e, 0 < e ->
+    exists G, feasible 2 K G /\ value G < e).
 Proof.
   exists (binary (3 / 4)), (binary (1 / 4)). do 2 (split; auto). intros value.
   assert (Value : forall G, value G = (G O O - G O 1%nat - G 1%nat O + G 1%nat 1%nat) / 4).
   { intros. unfold value, quadratic, form, dot, mix, sub. simpl. lra. }
   set (line := fun x y => gram 1 (fun i _ => match i with O => x | _ => y end)).
   split; [|split].
-  - exists (fun A b => A = entry 1 0 0 /\ b = -1). intros G [H M]. specialize (M _ _ (conj eq_refl eq_refl)).
+  - exists (fun A b => A = entry 1 0 0 /\ b = -1). intros G [H M].
+    specialize (M _ _ (conj eq_refl eq_refl)).
     rewrite pairing_entry in M by lia. pose proof (diagonal_nonneg 2 G O H ltac:(lia)). lra.
   - exists (fun _ _ => False). intros c. exists (line (2 * (c ^ 2 + 1)) 0).
-    split; [split; [apply gram_semidefinite | now intros A b]|]. rewrite Value. unfold line, gram, dot. simpl. nra.
+    split; [split; [apply gram_semidefinite | now intros A b]|]. rewrite Value.
+    unfold line, gram, dot. simpl. nra.
   - (* <v0 - v1, v0> >= 1 keeps v0 from v1, but by less and less as v0 grows. *)
     set (A := fun i => scale (basis 0 i) (sub (basis 1) (basis 0))).
     assert (Pairing : forall G, pairing 2 A G = G O 1%nat - G O O)
@@ -105,8 +119,10 @@ Proof.
       pose proof (diagonal_nonneg 2 G O H ltac:(lia)).
       pose proof (two_by_two 2 G 0 1 (k - 1) (- k) H ltac:(lia) ltac:(lia)).
       assert (0 < k ^ 2 * (G O O - 2 * G O 1%nat + G 1%nat 1%nat)) by (unfold k in *; nra). nra.
-    + intros e He. set (r := sqrt e). assert (0 < r /\ r * r = e) as [? ?] by (split; [positive | apply sqrt_sqrt; lra]).
+    + intros e He. set (r := sqrt e).
+      assert (0 < r /\ r * r = e) as [? ?] by (split; [positive | apply sqrt_sqrt; lra]).
       assert (r * / r = 1) by (field; lra). exists (line (/ r) (/ r - r)).
-      split; [split; [apply gram_semidefinite | intros A' b [-> ->]; rewrite Pairing] | rewrite Value];
+      split; [split; [apply gram_semidefinite | intros A' b [-> ->]; rewrite Pairing] |
+        rewrite Value];
         unfold line, gram, dot; simpl; lra.
 Qed.

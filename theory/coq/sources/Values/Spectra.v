@@ -5,10 +5,12 @@ Definition in_span n m (U : matrix) w := exists c, same n w (mix m c U).
 
 (* U 0, ..., U (m - 1) are orthonormal and diagonalise the form of G, with eigenvalues l. *)
 Definition eigenvectors n G m (U : matrix) (l : vector) :=
-  each m (fun j => each m (fun k => dot n (U j) (U k) = basis j k /\ form n G (U j) (U k) = basis j k * l j)).
+  each m (fun j => each m (fun k => dot n (U j) (U k) = basis j k /\
+    form n G (U j) (U k) = basis j k * l j)).
 
 Definition spectrum n G m U l :=
-  eigenvectors n G m U l /\ each m (fun k => sum n (U k) = 0) /\ forall w, sum n w = 0 -> in_span n m U w.
+  eigenvectors n G m U l /\ each m (fun k => sum n (U k) = 0) /\ forall w, sum n w = 0 ->
+    in_span n m U w.
 
 Theorem only_sum_zero_matters n G (a b : vector) w : sum n w = 0 ->
   quadratic n (fun i j => G i j + a i + b j) w = quadratic n G w.
@@ -28,7 +30,8 @@ Proof.
 Qed.
 
 Lemma rayleigh n G m U l low high w : eigenvectors n G m U l -> in_span n m U w ->
-  each m (fun k => low <= l k <= high) -> low * norm n w ^ 2 <= quadratic n G w <= high * norm n w ^ 2.
+  each m (fun k => low <= l k <= high) -> low * norm n w ^ 2 <= quadratic n G w
+    <= high * norm n w ^ 2.
 Proof.
   intros E [c W] L. unfold quadratic.
   rewrite (norm_ext _ _ _ W), (form_ext _ _ _ _ _ _ W W), norm_sq, form_mix, <- form_gram.
@@ -63,13 +66,15 @@ Proof.
   extensionality i. unfold reflect, sub, scale. field. lra.
 Qed.
 
-Lemma reflect_onto n u v : dot n u u = dot n v v -> 0 < dot n (sub u v) (sub u v) -> reflect n (sub u v) u = v.
+Lemma reflect_onto n u v : dot n u u = dot n v v -> 0 < dot n (sub u v) (sub u v) ->
+  reflect n (sub u v) u = v.
 Proof.
   intros E. unfold reflect. bilinear. rewrite <- E, (dot_sym n v u). intros.
   extensionality i. unfold sub, scale. field. lra.
 Qed.
 
-Lemma mix_rotated n h h' w V : mix n w (rotate_values n h h' V) = mix n (reflect n h' (reflect n h w)) V.
+Lemma mix_rotated n h h' w V :
+  mix n w (rotate_values n h h' V) = mix n (reflect n h' (reflect n h w)) V.
 Proof.
   extensionality k. change (dot n w (reflect n h (reflect n h' (fun j => V j k)))
     = dot n (reflect n h' (reflect n h w)) (fun j => V j k)). now rewrite !reflect_adjoint.
@@ -86,11 +91,15 @@ Proof.
   intros P Q Su Sv Uu Vv Uv Low High Cross Hc. pose proof (difference_total n p q P Q) as Sw.
   rewrite norm_sq in Hc. set (w := sub p q) in *. pose proof (dot_nonneg n w).
   destruct (between _ _ _ Hc) as (k & Hk & Ec).
-  set (a := sqrt ((1 - k) * dot n w w)). assert (A : a ^ 2 = (1 - k) * dot n w w) by (apply pow2_sqrt; nra).
+  set (a := sqrt ((1 - k) * dot n w w)).
+  assert (A : a ^ 2 = (1 - k) * dot n w w) by (apply pow2_sqrt; nra).
   set (b := sqrt (k * dot n w w)). assert (B : b ^ 2 = k * dot n w w) by (apply pow2_sqrt; nra).
-  assert (Value : forall a', a' ^ 2 = a ^ 2 -> quadratic n (gram d V) (add (scale a' u) (scale b v)) = c).
-  { intros a' E. rewrite quadratic_combination, Low, High, Cross, E, A, B by apply gram_symmetric. lra. }
-  assert (Rotated : forall h h', distance n d p (rotate_values n h h' V) q (rotate_values n h h' V) ^ 2
+  assert (Value : forall a', a' ^ 2 = a ^ 2 -> quadratic n (gram d V) (add (scale a' u) (scale b v))
+    = c).
+  { intros a' E. rewrite quadratic_combination, Low, High, Cross, E, A, B by apply gram_symmetric.
+    lra. }
+  assert (Rotated : forall h h',
+    distance n d p (rotate_values n h h' V) q (rotate_values n h h' V) ^ 2
                                  = quadratic n (gram d V) (reflect n h' (reflect n h w))).
   { intros. unfold quadratic. now rewrite distance_shared, mix_rotated, norm_sq, form_gram. }
   set (target := add (scale a u) (scale b v)). assert (Mu : mirror n u) by (split; lra).
@@ -113,6 +122,7 @@ Proof.
   exists (fun _ => u), (fun _ => form 2 G u u). split; [|split].
   - intros [|j] Hj [|k] Hk; try lia. rewrite basis_same. split; [unfold dot; simpl|]; lra.
   - intros k _. simpl. lra.
-  - intros w Z. simpl in Z. exists (fun _ => 2 * c * w O). assert (c * c * w O = w O / 2) by (rewrite C; lra).
+  - intros w Z. simpl in Z. exists (fun _ => 2 * c * w O).
+    assert (c * c * w O = w O / 2) by (rewrite C; lra).
     intros [|[|i]] Hi; try lia; unfold mix; simpl; lra.
 Qed.
