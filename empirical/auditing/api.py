@@ -21,6 +21,7 @@ from headproof.empirical.protocol import Protocol
 from headproof.empirical.provenance import versions
 from headproof.empirical.statistics import describe
 from headproof.empirical.text import Text
+from headproof.empirical.text.sources import is_path
 from headproof.theory.support.documents import Document, Format, plain
 from headproof.theory.support.errors import InputError
 
@@ -72,6 +73,8 @@ def audit(
     if not (isinstance(seed, int) and seed >= 0):
         raise InputError(f"seed is {seed!r}: give a whole number from 0")
     protocol, measures = (protocol or Protocol()).but(**options), choose_rows(rows)
+    if isinstance(text, str | Path) and is_path(text):
+        protocol, text = protocol.but(text=Path(text)), None
     with joined(distributed) as ranks:
         setup = set_up(
             model,
@@ -110,13 +113,14 @@ def _document(
     described = describe(measurements, seed)
     for entry, layer in zip(described["layers"], setup.structure.layers, strict=True):
         entry |= plain(layer_remarks(layer, setup, state))
+    name = setup.checkpoint.name if setup.is_repeatable else None
     around = {
         "model": setup.model_record(),
         "protocol": setup.protocol_record() | {"rows": rows, "seed": seed},
         "versions": versions(),
         "caveats": caveats(setup, measurements),
         "theorems": check_theorems(samples, seed),
-        "claims": judge_papers(measurements, setup.checkpoint.name, setup.protocol, seed),
+        "claims": judge_papers(measurements, name, setup.protocol, seed),
         "open_intervals": open_intervals(samples),
         "pair": closing,
         "example": example_patterns(setup),

@@ -19,10 +19,10 @@ from headproof.theory.layers import Layer
 from headproof.theory.support.documents import Document
 
 _WINDOWS = 2
-_LONGEST_WINDOW = 128
+_LONGEST_WINDOW = 64
 # Several theorems are about a sink and at least two other tokens.
 _EARLIEST_QUERY = 2
-_THEOREM_SAMPLES = 12
+_THEOREM_SAMPLES = 6
 _MOST_SLOT_WEIGHTS = 2**26
 
 

@@ -7,6 +7,9 @@ are differences of such sums, which float32 would leave with three digits: all i
 import torch
 from torch import Tensor
 
+# Few enough that the float64 copies stay in cache, and in memory that is already mapped.
+_TOKENS_AT_ONCE = 256
+
 
 class SlotProducts:
     """W_g·W_hᵀ for g ≤ h, from one layer's slots [H, d, D]."""
@@ -18,6 +21,10 @@ class SlotProducts:
 
     def sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
         """Σ⟨o_g, o_h⟩ and Σ‖(z_g − z_h)·W_h‖², both [window, g, h], of z [window, query, H, d]."""
+        parts = [self._sums(some) for some in z.split(max(1, _TOKENS_AT_ONCE // z.shape[1]))]
+        return torch.cat([gram for gram, _ in parts]), torch.cat([slot for _, slot in parts])
+
+    def _sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
         windows, _, heads, size = z.shape
         z = z.to(self.own)
         gram = z.new_zeros(windows, heads, heads)

@@ -33,6 +33,8 @@ class Setup:
     corpus: Corpus
     protocol: Protocol
     tokenizer: Any
+    is_repeatable: bool
+    """Whether the model's name and the protocol are enough to run this again."""
 
     def token_text(self, token: int) -> str:
         """A token as text, or its id where there is no tokenizer."""
@@ -79,7 +81,9 @@ def set_up(
     if vocabulary := getattr(config.get_text_config(), "vocab_size", None):
         corpus.require_vocabulary(vocabulary)
     checkpoint = open_checkpoint(model, protocol, length=protocol.length)
-    return Setup(checkpoint, self_check(checkpoint.model), corpus, protocol, tokenizer)
+    is_repeatable = checkpoint.from_files and text is None and input_ids is None
+    structure = self_check(checkpoint.model)
+    return Setup(checkpoint, structure, corpus, protocol, tokenizer, is_repeatable)
 
 
 def _corpus_of_ids(input_ids: Any, attention_mask: Any, protocol: Protocol) -> Corpus:

@@ -1,0 +1,153 @@
+"""Runs that are interrupted, shared among ranks, or long."""
+
+import hashlib
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from headproof.empirical.measure import run
+from headproof.empirical.measure.ranks import Ranks
+from headproof.empirical.measure.row_choice import choose_rows
+from headproof.empirical.measure.setup import set_up
+from headproof.empirical.measure.state import State
+from headproof.empirical.protocol import Protocol
+from headproof.theory.support.errors import InputError
+
+
+def measure(model, ids, resume=None, rows="js", **options):
+    setup = set_up(model, Protocol.of(batch_size=2, sink="auto", **options), input_ids=ids)
+    return run.measure_corpus(setup, choose_rows(rows), Ranks(), resume)
+
+
+def test_an_interrupted_run_resumes_with_the_same_result(
+    tiny_model, token_ids, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(run, "_SECONDS_BETWEEN_SAVES", 0)
+    model, ids, path, batches = tiny_model(), token_ids(9), tmp_path / "state", []
+
+    def interrupt_in_the_third_batch(_, inputs):
+        if inputs[0].shape[1] == 24:  # Not the self-check.
+            batches.append(len(inputs[0]))
+            if len(batches) == 3:
+                raise KeyboardInterrupt
+
+    whole = measure(model, ids)
+    model.h[1].register_forward_pre_hook(interrupt_in_the_third_batch)
+    with pytest.raises(KeyboardInterrupt):
+        measure(model, ids, path)
+    for _ in range(2):  # The second time, nothing is left to do.
+        resumed = measure(model, ids, path)
+        assert batches == [2, 2, 2, 2, 2, 1]
+        assert resumed.sinks == whole.sinks
+        for layer, tallies in whole.measurements.layers.items():
+            for name, tally in tallies.items():
+                np.testing.assert_array_equal(
+                    resumed.measurements.layers[layer][name].sums, tally.sums
+                )
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_state_of_another_run_is_refused(tiny_model, token_ids, tmp_path):
+    path = tmp_path / "state"
+    measure(tiny_model(), token_ids(), path)
+    for changed, arguments, options in [
+        ("weights", (tiny_model(seed=1), token_ids()), {}),
+        ("tokens", (tiny_model(), token_ids(seed=1)), {}),
+        ("rows", (tiny_model(), token_ids()), {"rows": "tv"}),
+        ("first_query", (tiny_model(), token_ids()), {"first_query": 3}),
+    ]:
+        with pytest.raises(InputError, match=f"with other {changed}:"):
+            measure(*arguments, path, **options)
+
+
+def test_the_saved_sample_opens(samples):
+    state = State.load(samples / "audit-state.v1.bin", {"windows": 4})
+    assert (state.batches_done, state.sinks.total()) == (2, 4)
+    assert state.measurements.layers[0]["sink_mass"].counts.sum() == 4 * 22
+
+
+def test_a_damaged_state_is_refused_and_a_foreign_file_is_kept(samples, tmp_path):
+    good, path = (samples / "audit-state.v1.bin").read_bytes(), tmp_path / "state"
+    sealed = [
+        b"headproof audit-state " + hashlib.sha256(body).hexdigest().encode() + b"\n" + body
+        for body in (b"[]", b'{"kind": "audit-state", "format": 1}', b"[" * 100_000)
+    ]
+    for content in (good[:-9], good.replace(b'"batches_done": 2', b'"batches_done": 1'), *sealed):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            State.load(path, {})
+    path.write_text("my notes")
+    with pytest.raises(InputError, match="not the saved state"):
+        State.load(path, {})
+
+
+def test_the_sums_do_not_grow_with_the_text(tiny_model, token_ids):
+    def size(windows):
+        setup = set_up(tiny_model(), Protocol(), input_ids=token_ids(windows, 4))
+        return len(run.measure_corpus(setup, choose_rows("js"), Ranks()).measurements.to_bytes())
+
+    assert size(400) <= size(40) + 16
+
+
+@pytest.fixture
+def arguments(tiny_model, token_ids, tmp_path):
+    tiny_model().save_pretrained(tmp_path / "model")
+    ids = token_ids(7, 12).flatten().tolist()
+    (tmp_path / "ids.jsonl").write_text(json.dumps({"input_ids": ids}))
+    options = ["--windows", "7", "--length", "12", "--batch-size", "2", "--sink", "auto", "--json"]
+    return ["audit", tmp_path / "model", "--text", tmp_path / "ids.jsonl", *options]
+
+
+def loopback():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+    interface = "lo0" if sys.platform == "darwin" else "lo"
+    return {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": interface}
+
+
+def test_two_ranks_give_the_result_of_one_process(arguments, cli, tmp_path):
+    address = loopback()
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    launcher += ["--master-addr", "127.0.0.1", "--master-port", address["MASTER_PORT"]]
+    command = [*launcher, "-m", "headproof", *arguments, "--resume", tmp_path / "state"]
+    done = subprocess.run(
+        command, env=os.environ | address, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    shared, alone = json.loads(done.stdout), cli(*arguments).json
+    assert [State.load(path, {}).batches_done for path in tmp_path.glob("state*")] == [2, 2]
+    for ours, theirs in zip(shared["layers"], alone["layers"], strict=True):
+        assert ours["sinks"] == theirs["sinks"]
+        for name in ("sink_mass", "output_distance", "slot_distance"):
+            np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-6)
+    for name, estimate in alone["summary"].items():
+        for end in ("value", "low", "high"):
+            assert shared["summary"][name][end] == pytest.approx(estimate[end], abs=1e-6)
+
+
+def test_a_failed_rank_ends_the_run_with_a_clear_error(arguments, tmp_path):
+    # Started by hand, since torchrun would stop the surviving rank before it could speak.
+    (tmp_path / "mine.py").write_text(
+        "import os\ndef d(p, q):\n    return 1 / (os.environ['RANK'] == '0')\n"
+    )
+    command = [sys.executable, "-m", "headproof", *arguments, "--rows", f"{tmp_path}/mine.py:d"]
+    environment = os.environ | loopback() | {"WORLD_SIZE": "2"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    ranks = [subprocess.Popen(command, env=environment | {"RANK": rank}, **pipes) for rank in "01"]
+    try:
+        (out, survivor), (_, failed) = (rank.communicate(timeout=300) for rank in ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [rank.returncode for rank in ranks] == [2, 2]
+    assert "error: rank 1 of 2:" in failed
+    assert "ZeroDivisionError" in failed
+    assert "error: rank 0 of 2: another rank failed" in survivor
+    assert "Traceback" not in survivor + failed
+    assert not out
