@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
-from headproof.theory.certificates.bounds import Dual, Rule, dual_limit, squared_bound
+from headproof.theory.certificates.bounds import Dual, Rule, dual_limit, norm_ranges, squared_bound
 from headproof.theory.certificates.exact import (
     ZERO,
     float_above,
@@ -22,14 +22,22 @@ from headproof.theory.certificates.sealing import (
     seal,
     write_part,
 )
-from headproof.theory.certificates.values import Escape, Vectors, attained, require_unbounded
+from headproof.theory.certificates.values import (
+    TOLERANCE,
+    Attained,
+    Escape,
+    Vectors,
+    attained,
+    reach,
+    require_unbounded,
+)
 from headproof.theory.support.documents import Document, Format, plain
 
 INTERVAL = Format("interval")
 TARGET = fmpq(1, 10**6)
 """The largest gap at a certified end, as a share of the upper end."""
 
-# An upper end this far below the outputs' own size is 0, to the precision of a rounded G.
+# Beside the stated norms, a distance this small is 0 to the precision of a rounded G.
 _VANISHING = fmpq(1, 10**7)
 
 
@@ -103,12 +111,18 @@ def _end(problem: Problem, end: End, bound: fmpq | None, high: fmpq | None) -> D
         "attained": float_below(found.distance),
         "gap": float_above(gap),
         "dimension": len(end.vectors[0]),
-        "tight": gap <= allowed_gap(high, found.reach),
+        "tight": blurred_gap(found, bound) <= allowed_gap(problem, high or bound),
     }
 
 
-def allowed_gap(high: fmpq | None, reach: fmpq) -> fmpq:
-    return TARGET * (reach if high is None or high <= _VANISHING * reach else high)
+def blurred_gap(found: Attained, bound: fmpq) -> fmpq:
+    """The gap, and as much again as the tolerance on the vectors could hide."""
+    return abs(found.distance - bound) + TOLERANCE * found.reach
+
+
+def allowed_gap(problem: Problem, high: fmpq) -> fmpq:
+    noise = _VANISHING * reach(problem, [low for low, _ in norm_ranges(problem)])
+    return TARGET * high if high > noise else noise
 
 
 def _status(problem: Problem, evidence: Evidence, loose: list[str]) -> tuple[str, str | None]:
@@ -121,6 +135,8 @@ def _status(problem: Problem, evidence: Evidence, loose: list[str]) -> tuple[str
         cause = f"with over {MOST_VECTORS} value vectors, this is only the closed-form outer bound"
     elif evidence.low.vectors is None and evidence.high.vectors is None:
         cause = "the bounds hold, but it is undecided whether any values meet the constraints"
+    elif evidence.high.proof is None:
+        cause = "the low end holds, but it is undecided whether the distance has an upper bound"
     else:
         cause = f"the bounds hold, but no values were found near the {' or the '.join(loose)} end"
     return "inconclusive", cause

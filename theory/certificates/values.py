@@ -1,12 +1,12 @@
 """Inner evidence: explicit values that meet the constraints, and the distance that they give."""
 
 from dataclasses import dataclass
+from operator import mul
 from typing import Annotated, TypeAlias
 
 from flint import fmpq, fmpq_mat
 from pydantic import Field
 
-from headproof.theory.certificates.bounds import norm_ranges
 from headproof.theory.certificates.exact import (
     ZERO,
     Matrix,
@@ -21,7 +21,7 @@ from headproof.theory.certificates.gram import Constraint, Problem
 from headproof.theory.certificates.sealing import require
 
 TOLERANCE = fmpq(1, 10**12)
-"""By how much of its own scale floating-point vectors may miss a constraint."""
+"""Floating-point vectors meet a constraint if moving each by this share of its length would."""
 
 Coordinate: TypeAlias = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Vectors: TypeAlias = tuple[tuple[Coordinate, ...], ...]
@@ -29,7 +29,7 @@ Vectors: TypeAlias = tuple[tuple[Coordinate, ...], ...]
 
 @dataclass(frozen=True)
 class Attained:
-    """What some vectors give. `reach` is the distance that they would give with no cancellation."""
+    """The distance that some vectors give, and their `reach`."""
 
     distance: fmpq
     reach: fmpq
@@ -40,33 +40,39 @@ def attained(problem: Problem, vectors: Vectors) -> Attained:
     require(len(vectors) == problem.size, "there is not one vector for each value")
     require(len({len(vector) for vector in vectors}) == 1, "the vectors differ in dimension")
     rows = [[exact(x) for x in vector] for vector in vectors]
-    norms = [root_below(total(x * x for x in row)) for row in rows]
-    _require_constraints(problem, rows, norms)
+    matrix, singles = as_matrix(rows), [as_matrix([row]) for row in rows]
+    norms = [_length(single) for single in singles]
+    for number, each in enumerate(problem.constraints):
+        require(_is_met(each, singles, norms), f"the vectors miss constraint {number}")
     if problem.spectrum is not None:
         problem.require_small()
         least, most = problem.spectrum
-        slack = TOLERANCE * (most or max(norms) ** 2)
-        gram = as_matrix(rows) * as_matrix(rows).transpose()
-        _require_spectrum(gram, least - slack, most + slack)
-    deltas = problem.differences
-    outputs = as_matrix(deltas) * as_matrix(rows)
-    reaches = (total(abs(x) * r for x, r in zip(delta, norms, strict=True)) for delta in deltas)
-    return Attained(
-        distance=root_below(total(x * x for x in outputs.entries()) / len(deltas)),
-        reach=root_below(total(x * x for x in reaches) / len(deltas)),
-    )
+        slack = TOLERANCE * most
+        _require_spectrum(matrix * matrix.transpose(), least - slack, most + slack)
+    outputs = (as_matrix(problem.differences) * matrix).entries()
+    distance = root_below(total(x * x for x in outputs) / len(problem.p))
+    return Attained(distance, reach(problem, norms))
 
 
-def _require_constraints(problem: Problem, rows: list[list[fmpq]], norms: list[fmpq]) -> None:
-    """A constraint's scale is Σ|c|·rᵢ·rⱼ, with rᵢ the stated limit on ‖vᵢ‖, or else ‖vᵢ‖."""
-    limits = (high for _, high in norm_ranges(problem))
-    sizes = [norm if high is None else high for norm, high in zip(norms, limits, strict=True)]
-    across = [fmpq_mat([row]) for row in rows]
-    down = [row.transpose() for row in across]
-    for number, each in enumerate(problem.constraints):
-        value = total(c * (across[i] * down[j])[0, 0] for i, j, c in each.terms)
-        scale = total(abs(c) * sizes[i] * sizes[j] for i, j, c in each.terms)
-        require(each.excess(value) <= TOLERANCE * scale, f"the vectors miss constraint {number}")
+def reach(problem: Problem, norms: list[fmpq]) -> fmpq:
+    """The distance that vectors of these norms would give with no cancellation."""
+    sums = [total(map(mul, map(abs, delta), norms)) for delta in problem.differences]
+    return root_below(total(x * x for x in sums) / len(sums))
+
+
+def _length(row: fmpq_mat) -> fmpq:
+    return root_below((row * row.transpose())[0, 0])
+
+
+def _is_met(each: Constraint, rows: list[fmpq_mat], norms: list[fmpq]) -> bool:
+    """To first order, moving vᵢ changes the quantity by the move times its gradient there."""
+    value = total(c * (rows[i] * rows[j].transpose())[0, 0] for i, j, c in each.terms)
+    gradients = {k: rows[k] * 0 for i, j, _ in each.terms for k in (i, j)}
+    for i, j, c in each.terms:
+        gradients[i] += c * rows[j]
+        gradients[j] += c * rows[i]
+    room = total(norms[k] * _length(gradient) for k, gradient in gradients.items())
+    return bool(each.excess(value) <= TOLERANCE * room)
 
 
 def _require_spectrum(gram: fmpq_mat, least: fmpq, most: fmpq) -> None:

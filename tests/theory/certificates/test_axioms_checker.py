@@ -10,6 +10,7 @@ from headproof.theory.certificates.axioms import Finding, certificate, replay_ax
 from headproof.theory.certificates.conflicts import (
     Conflict,
     Step,
+    linear_form,
     require_conflict,
     signed_pairs,
     unknowns,
@@ -126,6 +127,16 @@ HALVES = ((fmpq(1, 2),) * 3,)
 def test_false_instances_are_rejected(wrong, why):
     with pytest.raises(Rejected, match=why):
         signed_pairs(wrong)
+
+
+def test_an_argument_may_use_every_listed_axiom():
+    with pytest.raises(Rejected, match="add up"):
+        require_conflict(["identity"], Conflict(LEAKS.rows, (), ()))
+
+
+def test_a_linear_form_sums_its_terms():
+    pair = LEAKS.rows
+    assert linear_form([(fmpq(3), pair), (fmpq(-1), pair)], False) == {("D", *pair): 2}
 
 
 def test_separability_is_for_each_size_from_three():

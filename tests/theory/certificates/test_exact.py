@@ -78,6 +78,7 @@ def test_floats_round_outwards(number):
 
 
 def test_exact_floats_stay():
+    assert (exact.ZERO, exact.ONE) == (0, 1)
     assert exact.float_below(fmpq(3, 4)) == exact.float_above(fmpq(3, 4)) == 0.75
     assert math.copysign(1, exact.float_above(fmpq(0))) == 1
 

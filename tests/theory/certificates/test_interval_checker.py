@@ -97,6 +97,11 @@ def test_irrational_ends_round_outwards():
     just = Fraction(1, 10**60)
     document = saved(problem(spectrum=(2 - just, 2 + just)), Evidence(*[End("spectrum")] * 2))
     assert document["low"] < 2 < document["high"]
+    # Roots this close to a float differ from it only in the digits that the enclosure rounds.
+    root = 2**200
+    stated = problem(spectrum=(Fraction(root**2 - 1, 2), Fraction(root**2 + 1, 2)))
+    document = saved(stated, Evidence(*[End("spectrum")] * 2))
+    assert document["low"] < root < document["high"]
 
 
 def test_a_direction_uses_the_spectrum():
@@ -183,22 +188,36 @@ def test_distance_and_reach_are_root_mean_squares():
 
 
 @pytest.mark.parametrize("scale", [2.0**-30, 1.0, 2.0**30])
-@pytest.mark.parametrize("weight", [-1000, 1000])
-@pytest.mark.parametrize("limit", [None, 10])
-def test_values_may_miss_by_a_trillionth_of_the_scale(scale, weight, limit):
+@pytest.mark.parametrize(
+    ("terms", "value", "room"),
+    [([(0, 1, -1000)], -6000, 12000), ([(0, 0, 1), (1, 1, 1), (0, 1, -2)], 1, 10)],
+)
+def test_values_may_move_by_a_trillionth_of_their_length(scale, terms, value, room):
     vectors = ((3 * scale,), (2 * scale,))
-    square = Fraction(scale) ** 2
-    allowed = 1000 * 3 * (limit or 2) * square / 10**12
-    caps = [entry(1, 1, None, limit**2 * square)] if limit else []
 
-    def missing_by(miss):
-        value = q(6 * weight * square + miss)
-        return problem(Constraint(((0, 1, q(weight)),), value, value), *caps)
+    def missing_by(share):
+        stated = q((value + Fraction(share) * room / 10**12) * Fraction(scale) ** 2)
+        return problem(Constraint(tuple((i, j, q(c)) for i, j, c in terms), stated, stated))
 
     for sign in (1, -1):
-        attained(missing_by(sign * allowed), vectors)
+        attained(missing_by(sign), vectors)
         with pytest.raises(Rejected, match="miss constraint 0"):
-            attained(missing_by(sign * allowed * Fraction(101, 100)), vectors)
+            attained(missing_by(sign * 1.01), vectors)
+
+
+def test_a_loose_radius_does_not_loosen_the_other_constraints():
+    stated = problem(entry(0, 0, None, 10**16), entry(1, 1, None, 10**16), entry(0, 1, 1, 1))
+    with pytest.raises(Rejected, match="miss constraint 2"):
+        attained(stated, ((0.0,), (0.0,)))
+
+
+def test_far_away_values_are_not_tight():
+    def tight_at(offset):
+        end = End("spectrum", ((offset + 2,), (offset,)))
+        return saved(problem(spectrum=(2, 2)), Evidence(end, end))["status"] == "certified"
+
+    assert tight_at(999_999.0)
+    assert not tight_at(1_000_000.0)
 
 
 @pytest.mark.parametrize(
@@ -220,10 +239,11 @@ def test_values_must_have_the_spectrum(spectrum, met):
             attained(problem(spectrum=spectrum), NEAR)
 
 
-def test_a_zero_spectrum_is_met_to_the_scale_of_the_vectors():
-    attained(problem(spectrum=(0, 0)), ((1e3,), (1e3 + 1e-3,)))
+def test_the_spectrum_is_checked_in_every_direction():
+    three = problem(p=matrix([1, 0, 0]), q=matrix([0, 1, 0]), spectrum=(1, 1))
+    attained(three, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
     with pytest.raises(Rejected):
-        attained(problem(spectrum=(0, 0)), ((1e3,), (1e3 + 1e-2,)))
+        attained(three, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 2.0)))
 
 
 @pytest.mark.parametrize("vectors", [((3.0,),), ((3.0,), (1.0, 0.0))])
@@ -246,14 +266,21 @@ def test_an_end_is_tight_within_a_millionth_of_the_upper_end():
     assert loose["reason"].endswith("near the high end")
     assert loose["ends"]["high"]["gap"] == pytest.approx(4.1e-6)
     assert with_gap(0, low=End())["reason"].endswith("near the low end")
-    assert with_gap(0, high=End())["reason"].endswith("near the high end")
+    assert with_gap(0, high=End())["reason"].endswith("has an upper bound")
+    assert with_gap(0)["ends"]["low"]["dimension"] == 1
 
 
-@pytest.mark.parametrize(("high", "tight"), [("1.9e-7", True), ("2.1e-7", False)])
-def test_a_vanishing_interval_is_measured_against_the_outputs(high, tight):
-    stated = problem(spectrum=(0, Fraction(high) ** 2 / 2))
+@pytest.mark.parametrize(
+    ("high", "norm", "tight"),
+    [("1.9e-7", 1, True), ("2.1e-7", 1, False), ("1.9e-7", None, False), ("2e-7", 1, False)],
+)
+def test_a_vanishing_interval_is_measured_against_the_stated_norms(high, norm, tight):
+    norms = [entry(i, i, norm, 1) for i in (0, 1)]
+    stated = problem(*norms, spectrum=(0, Fraction(high) ** 2 / 2))
     equal = End("spectrum", ((1.0,), (1.0,)))
-    assert saved(stated, Evidence(equal, equal))["ends"]["high"]["tight"] is tight
+    ends = saved(stated, Evidence(equal, equal))["ends"]
+    assert ends["high"]["tight"] is tight
+    assert ends["low"]["tight"] is (norm is not None and high != "2.1e-7")
 
 
 def test_no_evidence_is_inconclusive():
@@ -305,6 +332,13 @@ def test_a_conflict_needs_a_negative_limit():
 
 OPEN = problem(entry(0, 0, 1, 1), entry(0, 1, 2, None))
 POINT, RAY = matrix([1, 2], [2, 4]), matrix([0, 0], [0, "1/2"])
+
+
+def test_growth_is_measured_along_the_difference():
+    stated = problem(p=matrix([1, 0, 0]), q=matrix([0, "1/2", "1/2"]))
+    ones = matrix(*[[1] * 3] * 3)
+    with pytest.raises(Rejected, match="does not grow"):
+        require_unbounded(stated, Escape(ones, ones))
 
 
 def test_an_escape_shows_that_the_distance_is_unbounded():

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import get_args
 
 import numpy as np
@@ -11,7 +12,7 @@ from flint import fmpq
 from headproof.theory.certificates.bounds import SIGNS, Dual, Rule, Side, dual_limit, squared_bound
 from headproof.theory.certificates.exact import ZERO, root_below
 from headproof.theory.certificates.gram import MOST_VECTORS, Problem
-from headproof.theory.certificates.interval import End, Evidence, allowed_gap
+from headproof.theory.certificates.interval import End, Evidence, allowed_gap, blurred_gap
 from headproof.theory.certificates.sealing import Rejected
 from headproof.theory.certificates.values import Attained, Escape, Vectors, attained
 from headproof.theory.intervals.closed_form import Array
@@ -20,7 +21,7 @@ from headproof.theory.intervals.search.constructions import constructions
 from headproof.theory.intervals.search.escape import find_escape
 from headproof.theory.intervals.search.multipliers import Repair
 from headproof.theory.intervals.search.scaled import Scaled, Solution
-from headproof.theory.intervals.search.vectors import factor_of, polished
+from headproof.theory.intervals.search.vectors import centred, factor_of, polished
 
 
 @dataclass
@@ -92,9 +93,14 @@ class _Search:
             self._offer_conflict(solution)
             return
         if self._improves_on_bound(side, solution):
+            self._offer_proof(side, self.repair.rounded(solution))
             candidates = self.repair.candidates(solution, SIGNS[side])
             any(self._offer_proof(side, dual) for dual in candidates)
         self._offer_factor(side, solution.factor)
+        other = self.ends["low" if side == "high" else "high"].vectors
+        if other is not None and not self._is_tight(side):
+            # Where the interval is a point, the other end's values serve here too.
+            self._offer_values(side, np.array(other))
 
     def _improves_on_bound(self, side: Side, solution: Solution) -> bool:
         """Multipliers whose limit is negative say no more than that a distance is at least 0."""
@@ -105,7 +111,7 @@ class _Search:
     def _offer_conflict(self, solution: Solution) -> None:
         if self.escape or any(best.vectors for best in self.ends.values()):
             return
-        for dual in self.repair.candidates(solution, 0):
+        for dual in chain([self.repair.rounded(solution)], self.repair.candidates(solution, 0)):
             with suppress(Rejected):
                 if dual_limit(self.problem, dual, 0) < 0:
                     self.conflict = dual
@@ -124,7 +130,9 @@ class _Search:
 
     def _offer_factor(self, side: Side, factor: Array) -> None:
         if not self._is_tight(side):
-            any(self._offer_values(side, each) for each in polished(self.repair.scaled, factor))
+            scaled = self.repair.scaled
+            options = chain(polished(scaled, factor), polished(scaled, centred(scaled, factor)))
+            any(self._offer_values(side, each) for each in options)
 
     def _offer_values(self, side: Side, values: Array) -> bool:
         """Keep the values if they come nearest yet. Returns whether the end is now tight."""
@@ -140,12 +148,13 @@ class _Search:
         bound = self.ends[side].bound
         if bound is None:
             return bool(found.distance > other.distance)
-        return bool(abs(found.distance - bound) < abs(other.distance - bound))
+        return bool(blurred_gap(found, bound) < blurred_gap(other, bound))
 
     def _is_tight(self, side: Side) -> bool:
         """With room to spare, since the upper end that sets the target may yet come down."""
         best = self.ends[side]
         if best.bound is None or best.found is None:
             return False
-        allowed = allowed_gap(self.ends["high"].bound, best.found.reach)
-        return bool(2 * abs(best.found.distance - best.bound) <= allowed)
+        high = self.ends["high"].bound
+        allowed = allowed_gap(self.problem, best.bound + best.found.reach if high is None else high)
+        return bool(2 * blurred_gap(best.found, best.bound) <= allowed)

@@ -21,7 +21,7 @@ from headproof.theory.intervals.search.scaled import (
 
 _SHIFTS = (1, 30, 10**3, 10**5, 10**8)
 _NOISE = 1e-7
-_ROUND = 100
+_ROUND = 64
 _DIRECTION_GRID = 2**56
 
 
@@ -52,15 +52,17 @@ class Repair:
         matrix = dual_matrix(self.problem, self.cushion)
         return null_space(matrix + self.problem.objective if sign < 0 else matrix)
 
+    def rounded(self, solution: Solution) -> Dual:
+        """A few round multipliers often show a conflict, or that the distance is exactly 0."""
+        step = power_of_two(max(map(abs, solution.multipliers), default=ZERO)) / _ROUND
+        steps = [(y / step + ONE / 2).floor() * step for y in solution.multipliers]
+        return Dual(tuple(self._unscaled(steps)), ())
+
     def candidates(self, solution: Solution, sign: int) -> Iterator[Dual]:
         """Exact multipliers near the solution's, each with more cushion than the last."""
         pairs = zip(solution.multipliers, self.scaled.constraints, strict=True)
         signed = [ZERO if (c.at_most if y > 0 else c.at_least) is None else y for y, c in pairs]
         weights, directions = self._directions(solution)
-        if sign == 0 and not directions and (largest := max(map(abs, signed), default=ZERO)):
-            # A conflict has room to spare, so a few round multipliers often show it.
-            rounded = [(y / largest * _ROUND + ONE / 2).floor() / fmpq(_ROUND) for y in signed]
-            yield Dual(tuple(self._unscaled(rounded)), ())
         starts = [self._unscaled(signed)]
         if self.scaled.spectrum is None and (free := self.free_directions(sign)):
             starts.insert(0, self._vanishing_on(free, signed, sign))

@@ -8,8 +8,8 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 from headproof.theory.intervals.closed_form import Array
 from headproof.theory.intervals.search.scaled import Scaled
 
-# Singular values below these shares of the largest are dropped, for the fewest dimensions first.
-_CUTOFFS = (1e-3, 1e-5, 1e-7, 1e-11)
+# Singular values and vectors below these sizes are dropped, for the fewest dimensions first.
+_CUTOFFS = (1e-3, 1e-5, 1e-7, 1e-11, 0)
 _NEAR_LIMIT = 1e-7
 _MET = 2e-15
 _MOST_STEPS = 12
@@ -21,14 +21,25 @@ def factor_of(gram: Array) -> Array:
     return factor
 
 
+def centred(scaled: Scaled, factor: Array) -> Array:
+    """Shared values give the same distance when moved together, and are most precise near 0."""
+    units = np.array([[float(unit)] for unit in scaled.units])
+    moved: Array = factor - (factor * units).mean(axis=0) / units
+    return moved
+
+
 def polished(scaled: Scaled, factor: Array) -> Iterator[Array]:
     """Vectors near `factor`, in the problem's own units and in rising dimension."""
     units = np.array([0.0 if i in scaled.zero else float(u) for i, u in enumerate(scaled.units)])
     factor = factor * (units > 0)[:, None]
     sizes = np.maximum(np.linalg.norm(factor, axis=1, keepdims=True), 1)
     _, singular, axes = np.linalg.svd(factor / sizes, full_matrices=False)
-    for rank in sorted({max(1, int((singular > cut * singular[0]).sum())) for cut in _CUTOFFS}):
-        vectors = factor @ axes[:rank].T
+    norms = np.linalg.norm(factor, axis=1)
+    trials = (
+        (max(1, int((singular > cut * singular[0]).sum())), tuple(norms > cut)) for cut in _CUTOFFS
+    )
+    for rank, kept in dict.fromkeys(trials):
+        vectors = factor @ axes[:rank].T * np.array(kept)[:, None]
         for _ in range(_MOST_STEPS):
             if (step := _newton_step(scaled, vectors)) is None:
                 break
@@ -44,7 +55,9 @@ def _newton_step(scaled: Scaled, vectors: Array) -> Array | None:
     rows = scaled.coefficients[held]
     axes, spectral_misses = _held_eigenvalues(scaled, vectors)
     misses = np.r_[(np.clip(values, low, high) - values)[held], np.diag(spectral_misses).ravel()]
-    if not _MET < np.abs(misses).max(initial=0) < 1:
+    norms = np.linalg.norm(vectors, axis=1)
+    scales = np.r_[abs(rows) @ np.outer(norms, norms).ravel(), np.ones(len(axes) ** 2)]
+    if (np.abs(misses) <= _MET * scales).all() or not np.abs(misses).max() < 1:
         return None
 
     def forward(step: Array) -> Array:
