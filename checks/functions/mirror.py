@@ -10,7 +10,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, Protocol
 
 import numpy as np
@@ -237,12 +237,16 @@ class _StandIn:
         return attribute
 
 
+def is_copied(frame: FrameType) -> bool:
+    return isinstance(frame.f_globals, _Scope)
+
+
 def _package(module: str | None) -> str:
     return (module or "").partition(".")[0]
 
 
 def _is_library(module: str | None) -> bool:
-    return _package(module) in _LIBRARIES
+    return _package(module) in _LIBRARIES or str(module).startswith("headproof.theory.terms")
 
 
 def _dispatches(function: Any) -> bool:

@@ -51,6 +51,14 @@ class Watchdog:
         return result
 
     @contextmanager
+    def allowing(self, seconds: float) -> Iterator[None]:
+        usual, self.seconds = self.seconds, seconds
+        try:
+            yield
+        finally:
+            self.seconds = usual
+
+    @contextmanager
     def watching(self) -> Iterator[None]:
         if self._watching:
             yield

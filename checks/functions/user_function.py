@@ -20,12 +20,13 @@ from headproof.theory.support.errors import InputError
 Floats = NDArray[np.float64]
 
 SECONDS_PER_CALL = 5.0
+_SECONDS_AFTER_A_HANG = 1.0
 _MOST_WEIGHTS_SHOWN = 6
 _LONGEST_ERROR_SHOWN = 160
 
 
 class CallFailed(InputError):
-    """One call gave no number. `cause` is "raises", "hangs" or "returns no number"."""
+    """One call gave no number. `cause` is a few words, such as "raises" or "hangs"."""
 
     def __init__(self, cause: str, message: str) -> None:
         super().__init__(message)
@@ -64,7 +65,7 @@ class UserFunction:
             yield
 
     def __call__(self, p: Floats, q: Floats) -> float:
-        return self._number(self.raw(p, q), p, q)
+        return self.number(self.raw(p, q), p, q)
 
     def raw(self, p: Floats, q: Floats) -> Any:
         """Whatever the function returns."""
@@ -92,7 +93,9 @@ class UserFunction:
             result = self.watchdog.run(self.code, *arguments)
         except Overdue:
             what = f"did not return within {self.watchdog.seconds:g} s"
-            raise self._failure("hangs", what, p, q, "check its loops") from None
+            # It will hang again, and each wait would add to the last.
+            self.watchdog.seconds = min(self.watchdog.seconds, _SECONDS_AFTER_A_HANG)
+            raise self.failure("hangs", what, p, q, "check its loops") from None
         except (Exception, SystemExit) as error:
             raise self._raised(error, p, q) from error
         finally:
@@ -104,7 +107,7 @@ class UserFunction:
             self._note("mutates", "mutates its arguments", p, q, "it is given copies")
         return result
 
-    def _number(self, result: Any, p: Floats, q: Floats) -> float:
+    def number(self, result: Any, p: Floats, q: Floats) -> float:
         if isinstance(result, float):
             return float(result)
         if isinstance(result, complex | np.complexfloating):
@@ -120,16 +123,16 @@ class UserFunction:
                 return float(result.item() if hasattr(result, "item") else result)
             except (ArithmeticError, TypeError, ValueError, RuntimeError) as error:
                 what, fix = f"returns what is not a float ({error})", "return one real number"
-        raise self._failure("returns no number", what, p, q, fix)
+        raise self.failure("returns no number", what, p, q, fix)
 
     def _raised(self, error: BaseException, p: Floats, q: Floats) -> CallFailed:
         text = " ".join(str(error).split())[:_LONGEST_ERROR_SHOWN]
         fix = "make it accept these rows"
         if isinstance(error, AttributeError) and "ndarray" in text:
             fix = "if it expects tensors, import torch in its file"
-        return self._failure("raises", f"raises {type(error).__name__} ({text})", p, q, fix)
+        return self.failure("raises", f"raises {type(error).__name__} ({text})", p, q, fix)
 
-    def _failure(self, cause: str, what: str, p: Floats, q: Floats, fix: str) -> CallFailed:
+    def failure(self, cause: str, what: str, p: Floats, q: Floats, fix: str) -> CallFailed:
         return CallFailed(cause, f"{self.name} {what} at {describe_rows(p, q)}: {fix}")
 
     def _note(self, cause: str, what: str, p: Floats, q: Floats, remedy: str) -> None:
@@ -141,8 +144,13 @@ def describe_rows(p: Sequence[float] | Floats, q: Sequence[float] | Floats) -> s
     return f"p = {_describe(p)}, q = {_describe(q)}"
 
 
+def describe_weight(weight: float) -> str:
+    """Six digits, or all of them for a weight that would otherwise pass for 1."""
+    return repr(float(weight)) if 0 < 1 - weight < 1e-5 else f"{weight:.6g}"
+
+
 def _describe(row: Sequence[float] | Floats) -> str:
-    shown = ", ".join(f"{weight:.6g}" for weight in row[:_MOST_WEIGHTS_SHOWN])
+    shown = ", ".join(describe_weight(weight) for weight in row[:_MOST_WEIGHTS_SHOWN])
     return f"[{shown}]" if len(row) <= _MOST_WEIGHTS_SHOWN else f"[{shown}, … {len(row)} tokens]"
 
 

@@ -150,6 +150,9 @@ class Term(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Term:
         # An in-place update arrives with `out`, and would have to change every alias as well.
+        # A number is replaced, not changed, so it has no such aliases.
+        if options.keys() == {"out"} and options["out"][0] is self and not self.ndim:
+            options = {}
         if method != "__call__" or options or ufunc.__name__ not in UFUNCS:
             raise UntraceableError(f"np.{ufunc.__name__} cannot be traced")
         return UFUNCS[ufunc.__name__](*map(as_term, inputs))

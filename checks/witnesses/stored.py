@@ -1,0 +1,105 @@
+"""Reading a saved witness, which may hold anything, and finding the code that it names."""
+
+import ast
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpz
+from pydantic import StrictStr
+
+from headproof.checks.functions.loading import is_file
+from headproof.checks.witnesses.cases import Case, Fractions
+from headproof.checks.witnesses.witness import WITNESS
+from headproof.theory.certificates.sealing import read_part
+from headproof.theory.support.errors import InputError
+
+_FRACTION = re.compile(r"(-?[0-9]{1,2000})(?:/([1-9][0-9]{0,1999}))?")
+_PUBLIC_MODULE = re.compile(r"[A-Za-z]\w*(\.[A-Za-z]\w*)*", re.ASCII)
+_MOST_ENTRIES = 2**22
+_MOST_AXES = 3
+
+
+@dataclass(frozen=True)
+class Stored:
+    claim: StrictStr
+    clause: StrictStr
+    inputs: dict[str, Any]
+    function: StrictStr | None
+    split: StrictStr | None
+    property: StrictStr | None
+
+
+def read_witness(document: Any, source: Path) -> tuple[Stored, Case]:
+    if not isinstance(document, dict):
+        raise InputError(f"{source} holds a witness that is not an object: save it again")
+    WITNESS.expect(document, source)
+    stored = read_part(Stored, {"witness": document}, "witness")
+    return stored, {name: _array(values, name) for name, values in stored.inputs.items()}
+
+
+def _array(values: Any, name: str) -> Fractions:
+    shape, level = [], [values]
+    while isinstance(level[0], list):
+        length = len(level[0])
+        is_regular = all(isinstance(item, list) and len(item) == length for item in level)
+        if (
+            not (is_regular and 0 < length * len(level) <= _MOST_ENTRIES)
+            or len(shape) == _MOST_AXES
+        ):
+            raise InputError(f"the input {name!r} is no row or matrix: save the witness again")
+        shape.append(length)
+        level = [entry for item in level for entry in item]
+    return np.array([_fraction(text, name) for text in level], dtype=object).reshape(shape)
+
+
+def _fraction(text: Any, name: str) -> fmpq:
+    if not (match := isinstance(text, str) and _FRACTION.fullmatch(text)):
+        raise InputError(f'the input {name!r} holds what is no fraction: write one as "1/3"')
+    return fmpq(fmpz(match[1]), fmpz(match[2] or 1))
+
+
+def vetted(reference: str | None, source: Path, what: str) -> str:
+    """A stored reference, if it is one that may be run without being asked for by name.
+
+    Loading runs a whole file, so the file must first be seen to define the name. A relative path
+    is sought from the current folder, and then from the witness's folder and those above it.
+    """
+    fix = "pass --function FILE.py:NAME" if what == "function" else "refute it again"
+    if reference is None:
+        raise InputError(f"{source} does not say where its {what} is defined: {fix}")
+    place, colon, name = reference.rpartition(":")
+    if not colon:
+        return reference
+    first, *attributes = name.split(".")
+    if attributes or not first.isidentifier():
+        raise InputError(f"{source} names {reference!r}, which is not a plain name: {fix}")
+    if not is_file(place):
+        if not _PUBLIC_MODULE.fullmatch(place) or place.split(".")[0] in sys.stdlib_module_names:
+            raise InputError(f"{source} names the module {place!r}, which is not run: {fix}")
+        return reference
+    for folder in (Path.cwd(), *source.resolve().parents):
+        if _defines(folder / place, first):
+            return f"{folder / place}:{name}"
+    raise InputError(f"{source} names {reference!r}, and no such file defines that {what}: {fix}")
+
+
+def _defines(file: Path, name: str) -> bool:
+    try:
+        if file.suffix != ".py" or not file.is_file():
+            return False
+        tree = ast.parse(file.read_bytes())
+    except (OSError, ValueError, SyntaxError, RecursionError):
+        return False
+    return any(_binds(node) == name for node in ast.walk(tree))
+
+
+def _binds(node: ast.AST) -> str | None:
+    if isinstance(node, ast.FunctionDef):
+        return node.name
+    if isinstance(node, ast.alias):
+        return node.asname or node.name
+    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else None

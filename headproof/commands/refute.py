@@ -1,0 +1,169 @@
+"""`headproof refute`: counterexamples for a dissimilarity."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from headproof import terminal
+from headproof.commands.conventions import AsJson, Out, Seed, finish
+from headproof.commands.text_options import with_text_options
+
+if TYPE_CHECKING:
+    from headproof.empirical.protocol import Protocol
+
+_GROUPS_OF_REAL_ROWS = 200
+_FINDINGS = {
+    "split": "Your split does not add up",
+    "sink-reversal": "Sink reversal (p₊ is the content row of p)",
+    "wrong-neighbour": "Wrong functional neighbour, with one value v for each token",
+    "impossibility": "Impossibility: it seems separable, so one of the proof's leaks must raise it",
+}
+_NOTES = {"separable": "p′ and r′ are p and r with their content rows swapped; so are q′ and w′"}
+
+
+@with_text_options
+def command(
+    function: Annotated[
+        str,
+        typer.Argument(help="FILE.py:NAME, package.module:NAME, or a built-in id such as js."),
+    ],
+    axiom: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID", help="Judge only this axiom, or your own FILE.py:PROPERTY. Repeatable."
+        ),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.py:NAME", help="Your function from p, q to (sink, content)."),
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Evaluations for each axiom.",
+            show_default="6000, or 1500 for a heavy function",
+        ),
+    ] = None,
+    min_tokens: Annotated[int, typer.Option(metavar="N", help="The shortest rows tried.")] = 3,
+    max_tokens: Annotated[int, typer.Option(metavar="N", help="The longest rows tried.")] = 64,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="Stop a call that takes longer.")
+    ] = 5.0,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="Also count violations on this checkpoint's rows."
+        ),
+    ] = None,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Print the witnesses in LaTeX too.")
+    ] = False,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+    out: Out = None,
+    *,
+    protocol: "Protocol",
+) -> None:
+    """Refute or prove each axiom for a dissimilarity, with small and certain witnesses.
+
+    --out also saves each witness, as JSON for `replay` and as LaTeX, and a regression test.
+    """
+    from headproof.checks.refutation import refute
+    from headproof.checks.witnesses.export import save_witnesses
+
+    with _output_to_stderr():
+        result = refute(
+            function,
+            axiom or None,
+            seed=seed,
+            budget=budget,
+            min_tokens=min_tokens,
+            max_tokens=max_tokens,
+            split=split,
+            rows=_real_rows(model, protocol, seed) if model else None,
+            time_limit=time_limit,
+        )
+    document = result.to_dict()
+    for problem in document["problems"]:
+        terminal.warn(f"warning: {problem['message']}")
+    if out is not None:
+        save_witnesses(document, out)
+    # Sink reversals and wrong neighbours exist for every function, so they fail nothing.
+    judged = [*result.values(), *(x for id, x in result.findings.items() if id == "split")]
+    show = partial(_show, with_latex=latex)
+    finish(document, show, as_json=as_json, out=out, statuses=[x.status for x in judged])
+
+
+def _real_rows(model: str, protocol: "Protocol", seed: int) -> Iterator[Any]:
+    """A generator, so that a mistake in the other arguments is reported before the model loads."""
+    from headproof.empirical.auditing.samples import sample_rows
+
+    yield from sample_rows(model, protocol, _GROUPS_OF_REAL_ROWS, seed)
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """Compiled code and subprocesses write past `sys.stdout`, and would spoil the JSON."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def _show(result: dict[str, Any], *, with_latex: bool) -> None:
+    verdicts = result["axioms"] | {k: v for k, v in result["findings"].items() if k == "split"}
+    rows = [(id, verdict["status"], _grounds(verdict)) for id, verdict in verdicts.items()]
+    terminal.table(result["function"], ("axiom", "verdict", "grounds"), rows)
+    for id, verdict in result["axioms"].items():
+        _show_details(id, verdict, with_latex)
+    for id, verdict in result["findings"].items():
+        _show_details(_FINDINGS[id], verdict, with_latex)
+    if result["in_practice"]:
+        columns = ("claim", "cases", "violations", "largest, confirmed")
+        counts = [
+            (id, each["instances"], each["violations"], each["largest"] if each["witness"] else "")
+            for id, each in result["in_practice"].items()
+        ]
+        terminal.table("On real rows", columns, counts)
+    if faults := [(fault["kind"], fault["message"]) for fault in result["numerical_faults"]]:
+        terminal.table("Numerical faults: only the floats are wrong", ("fault", "example"), faults)
+
+
+def _grounds(verdict: dict[str, Any]) -> str:
+    if verdict["status"] == "proved":
+        return f"{verdict['method']}; {verdict['scope']}"
+    if verdict["status"] == "not_refuted":
+        return f"{verdict['instances']} cases, {verdict['evaluations']} evaluations; {verdict['scope']}"
+    return str(verdict["reason"] or verdict["witness"]["inequality"])
+
+
+def _show_details(title: str, verdict: dict[str, Any], with_latex: bool) -> None:
+    from headproof.checks.witnesses.export import latex
+    from headproof.checks.witnesses.witness import describe
+
+    if witness := verdict["witness"]:
+        terminal.say(title, style="bold")
+        notes = [_NOTES[title]] if title in _NOTES else []
+        for line in (*describe(witness), *notes):
+            terminal.say(f"  {line}")
+        terminal.say(f"\n{latex(witness)}" if with_latex else "")
+    if evidence := verdict["evidence"]:
+        first, second = evidence["sequences"]
+        contents = ", ".join(f"{name} = ({', '.join(evidence[name])})" for name in "ab")
+        rows = zip(evidence["epsilon"], first["values"], second["values"], strict=True)
+        terminal.table(
+            f"{title}: D along two sequences, {contents}",
+            ("ε", first["rows"], second["rows"]),
+            rows,
+        )
