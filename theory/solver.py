@@ -52,10 +52,10 @@ def maximise(program: Semidefinite, objective: Array | None, method: Method) -> 
     ):
         if chosen.any():
             rows = program.coefficients[np.flatnonzero(chosen)]
-            excess = sign * (rows @ cp.vec(gram, order="C") - limits[chosen])
+            excess = sign * (rows @ gram.flatten(order="C") - limits[chosen])
             linear.append((sign, chosen, excess == 0 if chosen is equal else excess <= violation))
     spectral = _spectral_limits(program, gram, violation)
-    goal = violation if objective is None else -cp.sum(cp.multiply(objective, gram))
+    goal = violation if objective is None else -objective.ravel() @ gram.flatten(order="C")
     if not _solved(goal, [constraint for _, _, constraint in linear] + spectral, method):
         return None
     multipliers = np.zeros(len(program.low))
@@ -82,7 +82,7 @@ def _spectral_limits(program: Semidefinite, gram: cp.Variable, violation: Any) -
 def cheapest_combination(columns: sparse.csc_array, target: Array) -> Array | None:
     """Weights ≥ 0 of least total for which columns·weights = target, if there are any."""
     weights = cp.Variable(columns.shape[1], nonneg=True)
-    if not _solved(cp.sum(weights), [columns @ weights == target], "HIGHS"):
+    if not _solved(np.ones(weights.size) @ weights, [columns @ weights == target], "HIGHS"):
         return None
     return np.asarray(weights.value)
 

@@ -13,29 +13,45 @@ _EXIT_AS = {"confirmed": "proved", "rejected": "refuted", "inconclusive": "incon
 
 def command(
     file: Annotated[Path, typer.Argument(help="What interval, axioms or refute saved.")],
+    function: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.py:NAME", help="Try a witness on this function, not its own."),
+    ] = None,
     as_json: AsJson = False,
     out: Out = None,
     seed: Seed = 0,
 ) -> None:
     """Recheck a saved certificate or witness, with no search and no solver.
 
+    Replaying a witness runs the Python function that it is about.
+
     Exit status 0 means that it is confirmed, and 1 that it is rejected.
     """
-    from headproof.theory.certificates.replay import CHECKERS, replay_certificate
     from headproof.theory.support.documents import Format, load_document
-    from headproof.theory.support.errors import InputError
 
-    document = load_document(file)
-    kind = document.get("kind")
-    if isinstance(kind, str) and kind in CHECKERS:
-        results = [replay_certificate(document, file)]
-    else:
-        raise InputError(
-            f"{file} is no certificate or witness: pass what interval, axioms or refute saved"
-        )
+    results = _replay(load_document(file), file, function)
     report = Format("replay").stamp({"file": file, "results": results})
     statuses = [_EXIT_AS[result["status"]] for result in results]
     finish(report, _show, as_json=as_json, out=out, statuses=statuses)
+
+
+def _replay(document: dict[str, Any], file: Path, function: str | None) -> list[dict[str, Any]]:
+    from headproof.theory.certificates.replay import CHECKERS, replay_certificate
+    from headproof.theory.support.errors import InputError
+
+    kind = str(document.get("kind"))
+    if kind in CHECKERS:
+        if function is not None:
+            raise InputError(f"{file} is a certificate, about no function: leave out --function")
+        return [replay_certificate(document, file)]
+
+    from headproof.checks.witnesses import replay as witnesses
+
+    if kind not in witnesses.KINDS:
+        raise InputError(
+            f"{file} is no certificate or witness: pass what interval, axioms or refute saved"
+        )
+    return witnesses.replay(document, file, function)
 
 
 def _show(report: dict[str, Any]) -> None:

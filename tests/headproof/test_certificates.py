@@ -106,6 +106,13 @@ def test_axioms_answers_and_replays(cli, tmp_path, ids, exit_status, words):
     )
 
 
+def test_replay_takes_what_refute_saves(cli, samples, tmp_path):
+    assert cli("refute", "kl", "--axiom", "symmetric", "--out", tmp_path).status == 1
+    assert cli("replay", tmp_path / "refute.json").status == 0
+    assert cli("replay", tmp_path / "refute.json", "--function", "js").status == 1
+    cli("replay", samples / SAMPLES[0], "--function", "js").assert_bad_input("--function")
+
+
 def test_replay_loads_no_solver(samples):
     program = (
         "import sys; from headproof.cli import run; "

@@ -6,7 +6,7 @@ import pytest
 
 from headproof.theory.axioms import AXIOMS
 from headproof.theory.certificates.axioms import EXAMPLES, replay_axioms
-from headproof.theory.impossibility import search
+from headproof.theory.impossibility import examples, search
 from headproof.theory.impossibility.decision import decide_axioms
 
 SUBSETS = [set(chosen) for size in range(9) for chosen in combinations(AXIOMS, size)]
@@ -57,5 +57,8 @@ def test_a_lying_solver_leaves_it_undecided(monkeypatch):
     assert decide_axioms(["identity", "separable", "monotone"])["status"] == "undecided"
 
 
-def test_examples_lack_only_known_axioms():
-    assert all(example.lacks < set(AXIOMS) for example in EXAMPLES.values())
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_prover_agrees_with_what_replay_accepts(name):
+    has, proved = set(AXIOMS) - EXAMPLES[name].lacks, set(examples.proofs(name))
+    assert proved <= has
+    assert has - proved <= ({"identity"} if name == "sink-plus-content" else set())

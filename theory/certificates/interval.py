@@ -81,8 +81,8 @@ def _conclusions(problem: Problem, evidence: Evidence) -> Document:
     problem.validate()
     if evidence.infeasible is not None:
         require(dual_limit(problem, evidence.infeasible, 0) < 0, "the multipliers show no conflict")
-        reason = "no values meet the constraints, in any dimension"
-        return {"status": "infeasible", "low": None, "high": None, "reason": reason, "ends": None}
+        cause = "no values meet the constraints, in any dimension"
+        return {"status": "infeasible", "low": None, "high": None, "reason": cause, "ends": None}
     low, high = ZERO, None
     if evidence.low.proof is not None:
         low = root_below(squared_bound(problem, "low", evidence.low.proof))

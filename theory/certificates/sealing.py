@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -22,30 +21,29 @@ def require(condition: object, otherwise: str) -> None:
         raise Rejected(otherwise)
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
 def read_part(kind: type[Part], document: Document, key: str) -> Part:
     """`document[key]` as the dataclass `kind`."""
     try:
-        part: Part = _adapter(kind).validate_python(document.get(key))
+        return TypeAdapter(kind).validate_python(document.get(key))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(str(step) for step in (key, *first["loc"]))
         raise InputError(f"malformed certificate at {place}: {first['msg']}") from None
-    return part
 
 
 def write_part(part: object) -> Any:
-    return _adapter(type(part)).dump_python(part, mode="json")
+    return TypeAdapter(type(part)).dump_python(part, mode="json")
 
 
 def seal(document: Document) -> Document:
     """Add a checksum. It catches edits that leave the claim true; no proof depends on it."""
     body = {key: value for key, value in document.items() if key != "sha256"}
-    text = json.dumps(body, sort_keys=True)
+    try:
+        text = json.dumps(body, sort_keys=True)
+    except RecursionError:
+        raise InputError(
+            "the certificate is nested too deeply: pass one saved by headproof"
+        ) from None
     return {**body, "sha256": hashlib.sha256(text.encode()).hexdigest()}
 
 

@@ -14,11 +14,11 @@ def decide_axioms(ids: Iterable[str]) -> Document:
     axioms = tuple(id for id in AXIOMS if id in asked)
     for name, example in EXAMPLES.items():
         if not asked & example.lacks:
-            lines = [f"D(p, q) = {example.formula} has them all.", example.grounds]
-            return certificate(Finding(axioms, example=name), lines)
+            from headproof.theory.impossibility.examples import grounds  # Loads SymPy.
 
-    # The search loads cvxpy, which an example does not need.
-    from headproof.theory.impossibility.search import find_conflict
+            return certificate(Finding(axioms, example=name), grounds(name, axioms))
+
+    from headproof.theory.impossibility.search import find_conflict  # Loads cvxpy.
 
     if (conflict := find_conflict(asked)) is not None:
         return certificate(Finding(axioms, conflict=conflict), argument(conflict))

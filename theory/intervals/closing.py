@@ -17,7 +17,7 @@ def closing_steps(p: Array, q: Array, values_p: Array, values_q: Array | None) -
     one before it. With own values there are two sink vectors, and both count as the sink's.
     """
     shared = values_q is None
-    vectors = np.asarray(values_p if shared else np.vstack([values_p, values_q]), dtype=np.float64)
+    vectors = np.vstack([values_p] if values_q is None else [values_p, values_q], dtype=np.float64)
     weights_p, weights_q = (np.asarray(row, dtype=np.float64) for row in (p, q))
     weights_p, weights_q = weights_p / weights_p.sum(), weights_q / weights_q.sum()
     delta = weights_p - weights_q if shared else np.concatenate([weights_p, -weights_q])

@@ -381,6 +381,14 @@ def test_a_harmless_edit_is_caught_by_the_checksum():
     replay_interval(seal(document))
 
 
+def test_endless_nesting_is_malformed():
+    nested = []
+    for _ in range(10**4):
+        nested = [nested]
+    with pytest.raises(InputError, match="nested"):
+        replay_interval({**saved(), "note": nested})
+
+
 def test_an_overflowing_end_is_rejected():
     document = saved(NORMS, Evidence(End(), End("triangle")))
     document["problem"]["constraints"][0]["at_most"] = "1e999"

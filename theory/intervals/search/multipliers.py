@@ -105,7 +105,7 @@ class Repair:
         order = sorted(range(len(scaled)), key=lambda k: -abs(scaled[k]))
         start = self._unscaled([y if abs(y) > noise else ZERO for y in scaled])
         rights = (as_matrix(free) * self.problem.objective * sign).tolist()
-        equations = []
+        equations: list[list[fmpq]] = []
         for direction, right in zip(free, rights, strict=True):
             rows = [[ZERO] * len(order) + [value] for value in right]
             for column, k in enumerate(order):

@@ -29,8 +29,6 @@ _DIVERGED = 1e22
 _DUAL_MARGIN = 1e-32
 _STEP_SHARE = 0.95
 
-_midpoints = np.frompyfunc(arb.mid, 1, 1)
-
 
 def is_affordable(scaled: Scaled) -> bool:
     terms = sum(len(scaled.constraints[row].terms) for row, _, _ in _rows(scaled))
@@ -64,6 +62,10 @@ def _rows(scaled: Scaled) -> Iterator[tuple[int, fmpq, int]]:
             yield index, each.at_most, int(each.at_least != each.at_most)
         if each.terms and each.at_least is not None and each.at_least != each.at_most:
             yield index, each.at_least, -1
+
+
+def _midpoints(vector: Balls) -> Balls:
+    return np.fromiter((x.mid() for x in vector), object)
 
 
 def _balls(matrix: arb_mat) -> Balls:
@@ -166,7 +168,7 @@ class _Path:
         )
         schur[self.slacked, self.slacked] += self.primal.vector / self.dual.vector
         # Repeated equalities would make the system singular.
-        schur[np.diag_indices(len(schur))] *= 1 + arb(2) ** (24 - ctx.prec)
+        np.fill_diagonal(schur, schur.diagonal() + schur.diagonal() * 2.0 ** (24 - ctx.prec))
         return _inverse(arb_mat(schur.tolist()).mid())
 
     def step(self) -> None:
@@ -190,9 +192,9 @@ class _Path:
         guess = towards(self.unit * 0, s * 0)
         share = min(self.primal.room(*guess.primal), self.dual.room(*guess.dual))
         gap = _pairing(x, s, self.dual.matrix, z) / (self.scaled.size + len(s))
-        centre = arb(gap * (1 - share) ** 2)
-        curvature = [a * b for a, b in zip(guess.primal, guess.dual, strict=True)]
-        step = towards(self.unit * centre - curvature[0], -curvature[1] + centre)
+        centre = gap * (1 - share) ** 2
+        (dx, ds), (dz, dzs) = guess.primal, guess.dual
+        step = towards(self.unit * centre - dx * dz, centre - ds * dzs)
         share = min(self.primal.room(*step.primal), self.dual.room(*step.dual))
         self.primal.move(share, *step.primal)
         self.dual.move(share, *step.dual)
