@@ -80,7 +80,7 @@ def check(sources: Sources, folder: Path) -> Recheck:
 
 
 def _refuse_assumptions(sources: Sources) -> None:
-    """`Print Assumptions` covers the cited theorems, and this the lemmas that none of them uses."""
+    """`Print Assumptions` covers the theorems, and this the lemmas that none of them uses."""
     for path, text in sources.items():
         if found := _ASSUMING.search(without_comments(text)):
             raise _RejectedError(f"{path} uses {found[1]}")

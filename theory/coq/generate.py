@@ -64,7 +64,7 @@ def regenerated(
         *(cite_clause(clause, modules) for each in theorems for clause in each.parts),
     ]
     citations = list(dict.fromkeys(filter(None, found)))
-    return {**sources, TRACED: _traced_file(citations), CITED: _cited_file(citations)}
+    return {**sources, TRACED: _traced_file(citations), CITED: _cited_file(citations, modules)}
 
 
 def _traced_file(citations: list[Citation]) -> str:
@@ -72,12 +72,12 @@ def _traced_file(citations: list[Citation]) -> str:
     return header + "".join(each.traced for each in citations)
 
 
-def _cited_file(citations: list[Citation]) -> str:
-    names = list(dict.fromkeys(each.theorem for each in citations))
-    modules = dict.fromkeys(["Traced", *(name.partition(".")[0] for name in names)])
-    header = _NOTICE + _wrapped(f"From Headproof Require {' '.join(modules)}.") + "\n"
-    # One walk through the standard library serves every theorem.
-    everything = _definition("everything", [f"({', '.join(f'@{name}' for name in names)})"])
+def _cited_file(citations: list[Citation], modules: Mapping[str, str]) -> str:
+    required = " ".join(sorted({"Traced", *modules.values()}))
+    header = _NOTICE + _wrapped(f"From Headproof Require {required}.") + "\n"
+    # One walk through the standard library serves every theorem, cited or not.
+    names = ", ".join(sorted(f"@{module}.{name}" for name, module in modules.items()))
+    everything = _definition("everything", [f"({names})"])
     checks = "".join(each.cited for each in citations)
     return f"{header}{checks}{everything}Print Assumptions everything.\n"
 

@@ -5,7 +5,7 @@ import numpy as np
 from headproof.theory.inputs import TOKENS, VALUE, Input
 from headproof.theory.outputs import gram_form, output_difference, squared_norm
 from headproof.theory.properties import Property, Relation
-from headproof.theory.terms import Term
+from headproof.theory.terms import Quantity, Term
 from headproof.theory.theorems.constructions import unseen_direction
 from headproof.theory.theorems.notation import (
     at_most,
@@ -73,7 +73,8 @@ def free_off_the_span(differences: Term, u: Term, V: Term, U: Term) -> Relation:
 @clause()
 def either_can_be_nearer(p: Term, q: Term, r: Term, V: Term) -> Relation:
     """If p−q and p−r are independent, some values give p the output of q alone, others of r."""
-    to_q, to_r, along = p - q, p - r, np.ones_like(V[0])
+    to_q, to_r = p - q, p - r
+    along: Quantity = np.ones_like(V[0])
     favour_q = np.outer((to_q @ to_q) * to_r - (to_q @ to_r) * to_q, along)
     favour_r = np.outer((to_r @ to_r) * to_q - (to_q @ to_r) * to_r, along)
     q_is_nearer = equal(p @ favour_q, q @ favour_q) & below(r @ favour_q, p @ favour_q)

@@ -5,8 +5,10 @@ From Headproof Require Traced.
 Definition traced := nat -> vector -> vector -> R.
 Definition part := nat -> R -> R -> vector -> vector -> R.
 
-Definition tied_among (allowed : nat -> vector -> Prop) (total sink content : traced) (D :
-  dissimilarity) (sink' content' : part) :=
+(* On all rows, `total` is D. Where the content rows are allowed, the parts are sink' and
+   content', which take the two sink masses and the two content rows. *)
+Definition tied_among (allowed : nat -> vector -> Prop) (total sink content : traced)
+    (D : dissimilarity) (sink' content' : part) :=
   forall n s t a b, mass s -> mass t -> row n a -> row n b ->
     let p := join s a in let q := join t b in
     total n p q = D (S n) p q /\
