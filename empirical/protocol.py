@@ -48,6 +48,13 @@ class Protocol(BaseModel):
     def to_dict(self) -> Document:
         return self.model_dump(mode="json")
 
+    @field_validator("text", mode="before")
+    @classmethod
+    def _require_path(cls, value: object) -> object:
+        if value is None or (isinstance(value, str | Path) and value and "\0" not in str(value)):
+            return value
+        raise ValueError(f"is {value!r:.60}, which is not a path: name a file or a folder")
+
     @field_validator("bos", mode="before")
     @classmethod
     def _read_boolean_bos(cls, value: object) -> object:

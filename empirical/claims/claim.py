@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
 
 from headproof.empirical.claims.findings import Finding
+from headproof.theory.support.errors import InputError
 
 if TYPE_CHECKING:
     from headproof.empirical.claims.evidence import Evidence
@@ -36,6 +38,16 @@ def read_head(written: object) -> Head:
     if not (isinstance(written, str) and re.fullmatch(r"[0-9]{1,6}\.[0-9]{1,6}", written.strip())):
         raise ValueError(f'is {written!r:.60}: write a head as "layer.head", such as "4.11"')
     return Head(*map(int, written.split(".")))
+
+
+def require_heads(heads: Iterable[Head], counts: Mapping[int, int]) -> None:
+    """Refuse a head that is not in a model with these `counts` of heads, by layer."""
+    for head in heads:
+        if head.layer not in counts:
+            raise InputError(f"the model has no layer {head.layer}: use 0 to {max(counts)}")
+        if head.number >= counts[head.layer]:
+            last = Head(head.layer, counts[head.layer] - 1)
+            raise InputError(f"the model has no head {head}: that layer ends at {last}")
 
 
 def read_path(written: object, info: ValidationInfo) -> Path:

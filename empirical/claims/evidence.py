@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from headproof.empirical import cache, provenance
-from headproof.empirical.claims.claim import Head
+from headproof.empirical.claims.claim import Head, require_heads
 from headproof.empirical.measurements import Measurements
 from headproof.empirical.protocol import Protocol
 from headproof.empirical.statistics import Estimator
 from headproof.empirical.text.sources import SAMPLE, files_of
 from headproof.theory.dissimilarities import DISSIMILARITIES
 from headproof.theory.support.documents import Document, plain
-from headproof.theory.support.errors import InputError
 
 if TYPE_CHECKING:
     from headproof.empirical.models import Checkpoint
@@ -81,10 +80,10 @@ class Evidence:
         """Refuse a head that the model's configuration rules out, if that is at hand."""
         layers, width = (_stated(self._config, names) for names in (_LAYER_COUNTS, _HEAD_COUNTS))
         if layers and width:
-            _require(heads, dict.fromkeys(range(layers), width))
+            require_heads(heads, dict.fromkeys(range(layers), width))
 
     def require_measured(self, heads: Iterable[Head]) -> None:
-        _require(heads, self.estimator.heads)
+        require_heads(heads, self.estimator.heads)
 
     @cached_property
     def _config(self) -> Document:
@@ -161,12 +160,3 @@ def _text_sha256(path: Path) -> str | None:
 def _stated(config: Document, names: Iterable[str]) -> int | None:
     counts = (config.get(name) for name in names)
     return next((count for count in counts if type(count) is int and count < 10**6), None)
-
-
-def _require(heads: Iterable[Head], counts: Mapping[int, int]) -> None:
-    for head in heads:
-        if head.layer not in counts:
-            raise InputError(f"the model has no layer {head.layer}: use 0 to {max(counts)}")
-        if head.number >= counts[head.layer]:
-            last = Head(head.layer, counts[head.layer] - 1)
-            raise InputError(f"the model has no head {head}: that layer ends at {last}")

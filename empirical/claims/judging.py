@@ -6,6 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from headproof.empirical.claims.claim import Claim
 from headproof.empirical.claims.evidence import Evidence
 from headproof.empirical.claims.findings import ClaimStatus, Finding
 from headproof.empirical.claims.reading import ClaimsFile, Entry, read_claims
@@ -42,7 +43,7 @@ class Check:
         self._evidence = Evidence(
             model or claims.model, claims.protocol.but(**changes), _rows(claims), seed, use_cache
         )
-        self._options = _arguments({"model": model} | changes | {"seed": seed or None})
+        self._options = as_arguments({"model": model} | changes | {"seed": seed or None})
 
     def run(self, only: Iterable[str] = ()) -> Document:
         """The document of `headproof check`, for the claims whose ids match `only`, or for all."""
@@ -57,7 +58,7 @@ class Check:
 
     def judge(self, entry: Entry) -> Document:
         self._require_heads(entry)
-        selection = _arguments({"only": entry.claim.id})
+        selection = as_arguments({"only": entry.claim.id})
         path = str(self.claims.path)
         command = ["headproof", "check", f"./{path}" if path.startswith("-") else path]
         reproduce = shlex.join([*command, *selection, *self._options])
@@ -93,7 +94,7 @@ def judge_papers(
     entries = read_claims(PAPERS, rows).entries
     options = protocol.model_dump(exclude_defaults=True)
     options |= {"rows": ",".join(rows), "seed": seed or None}
-    reproduce = shlex.join(["headproof", "audit", model, *_arguments(options)]) if model else None
+    reproduce = shlex.join(["headproof", "audit", model, *as_arguments(options)]) if model else None
     level = corrected(LEVEL, len(entries))
     return [_judged(replace(entry, line=None), evidence, level, reproduce) for entry in entries]
 
@@ -105,7 +106,8 @@ def _rows(claims: ClaimsFile) -> dict[str, str]:
     return claims.rows | {id: id for id in needed if id not in claims.rows}
 
 
-def _arguments(options: Document) -> list[str]:
+def as_arguments(options: Document) -> list[str]:
+    """Options by name, as the words of a command line."""
     arguments = []
     for name, value in options.items():
         if value is not None and value is not False:
@@ -115,10 +117,22 @@ def _arguments(options: Document) -> list[str]:
 
 def _judged(entry: Entry, evidence: Evidence, level: float, reproduce: str | None) -> Document:
     finding = entry.claim.judge(evidence, level)
+    return verdict_record(entry.claim, entry.kind, finding, level, reproduce, entry.line)
+
+
+def verdict_record(
+    claim: Claim,
+    kind: str,
+    finding: Finding,
+    level: float,
+    reproduce: str | None,
+    line: int | None = None,
+) -> Document:
+    """A judged claim, as it stands in every result."""
     judged = {
-        "id": entry.claim.id,
-        "kind": entry.kind,
-        "description": entry.claim.description,
+        "id": claim.id,
+        "kind": kind,
+        "description": claim.description,
         "status": finding.status,
         "subject": finding.subject,
         **finding.estimate.to_dict(),
@@ -130,7 +144,7 @@ def _judged(entry: Entry, evidence: Evidence, level: float, reproduce: str | Non
         "windows_needed": finding.windows_needed(level),
         "explanation": _explanation(finding, level),
         "reproduce": reproduce,
-        "line": entry.line,
+        "line": line,
     }
     return dict(plain(finding.details | judged))
 

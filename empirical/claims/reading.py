@@ -24,7 +24,8 @@ from headproof.theory.support.files import read_text
 Parsed = TypeVar("Parsed", bound=BaseModel)
 
 FORMAT = Format("claims")
-MOST_BYTES = 4 * 2**20
+MOST_BYTES = 2**20
+_MOST_DOTS_IN_A_LINE = 200
 _PROTOCOL: Table = ("protocol", 0)
 
 
@@ -72,6 +73,10 @@ def read_claims(path: str | Path, rows: list[str] | None = None) -> ClaimsFile:
 
 
 def _parse(text: str, path: Path) -> Document:
+    # The parser's memory grows with the square of the number of parts in a dotted key.
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.count(".") > _MOST_DOTS_IN_A_LINE:
+            raise InputError(f"{path}, line {number} has too many dots for a claims file: split it")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

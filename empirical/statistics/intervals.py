@@ -21,6 +21,10 @@ UNBOUNDED = (-math.inf, math.inf)
 # Noise of size s biases a rank or an absolute value in proportion to s. A resample has noise
 # s·√2, so it shows only √2 − 1 of the bias that the value itself already has.
 _BIAS_PER_RESAMPLED_BIAS = 1 / (math.sqrt(2) - 1)
+# Where a rank is in doubt, the sample may already be on its wrong side, and resamples show only
+# the chance of turning again. For such a case half of the resampled variance is not linear, so
+# this weight doubles its variance, and leaves that of a smooth statistic alone.
+_WEIGHT_OF_REST = 3
 
 
 def corrected(level: float, tests: int) -> float:
@@ -99,7 +103,7 @@ class Spread:
         `units` is the number of units that held data, if some did not.
         """
         t = critical_value(level, self.influence.shape[-1] if units is None else units)
-        error = np.sqrt(np.square(self.influence).sum(axis=-1) + self.rest)
+        error = np.sqrt(np.square(self.influence).sum(axis=-1) + _WEIGHT_OF_REST * self.rest)
         standard = self.influence / error[..., None]
         skew = np.nan_to_num((standard * standard * standard).sum(axis=-1))
         # The first Cornish-Fisher term of the t statistic, capped where the series breaks down.

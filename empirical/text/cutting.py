@@ -21,6 +21,10 @@ from headproof.theory.support.errors import InputError
 Tokenizer = Any
 
 
+class TooShort(InputError):
+    """The text ends before the last window does."""
+
+
 @dataclass(frozen=True)
 class Windows:
     """Token `ids` [window, position], mapped from a temporary file so that memory stays flat."""
@@ -39,7 +43,7 @@ class Windows:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class Frame:
     """The special tokens around the text of each window."""
 
     prefix: list[int]
@@ -54,11 +58,11 @@ def windows(
     The text is read once, and only as far as needed. Token ids need no tokenizer.
     """
     source = open_source(protocol.text if text is None else text, protocol.text_field)
-    frame = _frame(protocol.bos, tokenizer)
-    room = protocol.length - len(frame.prefix) - len(frame.suffix)
+    around = frame(protocol.bos, tokenizer)
+    room = protocol.length - len(around.prefix) - len(around.suffix)
     if room < 1:
         raise InputError(f"length {protocol.length} holds only special tokens: raise --length")
-    cut = _cut(_tokens(source, tokenizer), frame, room)
+    cut = _cut(_tokens(source, tokenizer), around, room)
     digest, count = hashlib.sha256(), 0
     try:
         with tempfile.TemporaryFile() as spool:
@@ -75,7 +79,7 @@ def windows(
         raise InputError(
             f"cannot store the tokens of {source.name}: {error.strerror}; set TMPDIR elsewhere"
         ) from None
-    return Windows(np.asarray(ids), source.name, digest.hexdigest(), bool(frame.prefix))
+    return Windows(np.asarray(ids), source.name, digest.hexdigest(), bool(around.prefix))
 
 
 def _tokens(source: Source, tokenizer: Tokenizer | None) -> Iterator[int]:
@@ -84,52 +88,53 @@ def _tokens(source: Source, tokenizer: Tokenizer | None) -> Iterator[int]:
         if is_text:
             if tokenizer is None:
                 raise InputError("the model has no tokenizer: save one with it, or pass token ids")
-            runs = stream_tokens(runs, partial(_encode, tokenizer))
+            runs = stream_tokens(runs, partial(encode, tokenizer))
         yield from itertools.chain.from_iterable(runs)
 
 
-def _encode(tokenizer: Tokenizer, text: str, *, special: bool = False) -> list[int]:
+def encode(tokenizer: Tokenizer, text: str, *, special: bool = False) -> list[int]:
     return list(tokenizer(text, add_special_tokens=special, verbose=False)["input_ids"])
 
 
-def _frame(bos: str, tokenizer: Tokenizer | None) -> _Frame:
+def frame(bos: str, tokenizer: Tokenizer | None) -> Frame:
+    """The special tokens that the option `bos` asks for."""
     if bos == "no":
-        return _Frame([], [])
-    frame = _Frame([], []) if tokenizer is None else _own_frame(tokenizer)
-    if bos == "auto" or frame.prefix:
-        return frame
+        return Frame([], [])
+    around = Frame([], []) if tokenizer is None else _own_frame(tokenizer)
+    if bos == "auto" or around.prefix:
+        return around
     token = getattr(tokenizer, "bos_token_id", None)
     if token is None:
         raise InputError("the model's tokenizer has no BOS token: use --bos auto or --bos no")
-    return _Frame([token], frame.suffix)
+    return Frame([token], around.suffix)
 
 
-def _own_frame(tokenizer: Tokenizer) -> _Frame:
+def _own_frame(tokenizer: Tokenizer) -> Frame:
     """What the tokenizer puts around a text, found by trying it: its flags are not reliable."""
-    bare, framed = _encode(tokenizer, "a"), _encode(tokenizer, "a", special=True)
+    bare, framed = encode(tokenizer, "a"), encode(tokenizer, "a", special=True)
     for start in range(len(framed) - len(bare) + 1):
         if framed[start : start + len(bare)] == bare:
-            return _Frame(framed[:start], framed[start + len(bare) :])
+            return Frame(framed[:start], framed[start + len(bare) :])
     raise InputError("cannot tell which special tokens the tokenizer adds: use --bos no")
 
 
-def _cut(tokens: Iterator[int], frame: _Frame, room: int) -> Iterator[list[int]]:
+def _cut(tokens: Iterator[int], around: Frame, room: int) -> Iterator[list[int]]:
     while True:
         # Where the text itself has a BOS at the start of a window, it is not doubled.
-        rest = itertools.dropwhile(lambda token: token in frame.prefix[:1], tokens)
+        rest = itertools.dropwhile(lambda token: token in around.prefix[:1], tokens)
         body = list(itertools.islice(rest, room))
         if len(body) < room:
             return
-        yield frame.prefix + body + frame.suffix
+        yield around.prefix + body + around.suffix
 
 
-def _too_short(name: str, found: int, protocol: Protocol) -> InputError:
+def _too_short(name: str, found: int, protocol: Protocol) -> TooShort:
     if found:
-        return InputError(
+        return TooShort(
             f"{name} is too short: it fills {found} of {protocol.windows} windows of "
             f"{protocol.length} tokens; pass more text, or --windows {found}"
         )
-    return InputError(
+    return TooShort(
         f"{name} is too short for one window of {protocol.length} tokens: "
         "pass more text, or lower --length"
     )

@@ -102,7 +102,7 @@ def _lines(start: str, text: IO[str], name: str) -> Iterator[str]:
 
 def _json_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[Record]:
     chosen = None
-    for where, value in _json_values(lines, name):
+    for where, value in json_values(lines, name):
         if isinstance(value, dict) and value:
             # The first record settles the field, so that two are never mixed.
             chosen = chosen or choose_field(list(value), field, where)
@@ -118,7 +118,7 @@ def _is_list_of_records(value: object) -> bool:
     return isinstance(value, list) and not any(isinstance(item, int | float) for item in value[:1])
 
 
-def _json_values(lines: Iterator[str], name: str) -> Iterator[tuple[str, object]]:
+def json_values(lines: Iterator[str], name: str) -> Iterator[tuple[str, object]]:
     """The value on each line, or else the one value that the file holds. Arrays are unpacked."""
     is_first = True
     for number, line in enumerate(lines, start=1):

@@ -25,12 +25,21 @@ _ROWS_PER_BATCH = 64
 
 
 def csv_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[Record]:
+    for where, header, row in csv_rows(lines, name, field):
+        column = header.index(choose_field(header, field, name))
+        if column < len(row):
+            yield record(_text_or_ids(row[column]), where)
+
+
+def csv_rows(
+    lines: Iterator[str], name: str, field: str | None
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each row's place, the header and the row, in the table whose header names `field`."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_CHARACTERS_IN_A_RECORD))
     top = list(itertools.islice(lines, _MOST_LINES_ABOVE_HEADER))
     if not "".join(top).strip():
         return
     start, separator, header = _find_header(top, name, field)
-    column = header.index(choose_field(header, field, name))
     body = itertools.chain(top[start + 1 :], lines)
     spaced = any(cell.startswith(" ") for cell in _cells(top[start], separator, spaced=False))
     rows = csv.reader(body, delimiter=separator, skipinitialspace=spaced, strict=True)
@@ -42,8 +51,8 @@ def csv_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[
                     f"{where} has {len(row)} cells under a header of {len(header)}: "
                     f"put text that holds {separator!r} in double quotes"
                 )
-            if column < len(row) and row != header:
-                yield record(_text_or_ids(row[column]), where)
+            if row != header:
+                yield where, header, row
     except csv.Error as error:
         raise InputError(
             f"{name}, line {start + 1 + rows.line_num}: {error}; "

@@ -37,17 +37,25 @@ _OPTIONS: dict[str, tuple[type, str, str, str | None, str]] = {
 
 def with_text_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the text options, gathered into its keyword parameter `protocol`."""
+    return _with_options(command, list(_OPTIONS))
 
+
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The same for a command that brings its own text, and only loads and runs a model."""
+    return _with_options(command, [name for name, option in _OPTIONS.items() if _MODEL in option])
+
+
+def _with_options(command: Callable[..., None], names: list[str]) -> Callable[..., None]:
     @functools.wraps(command)
     def gather(**arguments: Any) -> None:
         from headproof.empirical.protocol import Protocol
 
-        protocol = Protocol.of(**{name: arguments.pop(name) for name in _OPTIONS})
+        protocol = Protocol.of(**{name: arguments.pop(name) for name in names})
         command(protocol=protocol, **arguments)
 
     own = inspect.signature(command).parameters
     parameters = [own[name] for name in own if name != "protocol"]
-    parameters += [_parameter(name) for name in _OPTIONS]
+    parameters += [_parameter(name) for name in names]
     vars(gather)["__signature__"] = inspect.Signature(parameters)
     gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     del vars(gather)["__wrapped__"]
