@@ -11,20 +11,26 @@ if TYPE_CHECKING:
     from headproof.empirical.claims import Check, read_claims
     from headproof.empirical.gating import add_gate, remove_gate, restore_gate
     from headproof.empirical.protocol import Protocol
+    from headproof.empirical.pruning.api import prune
+    from headproof.empirical.pruning.plan import Plan
 
 _HOMES = {
     "auditing": ("Audit", "audit"),
     "claims": ("Check", "read_claims"),
     "gating": ("add_gate", "remove_gate", "restore_gate"),
     "protocol": ("Protocol",),
+    "pruning.api": ("prune",),
+    "pruning.plan": ("Plan",),
 }
 
 __all__ = [
     "Audit",
     "Check",
+    "Plan",
     "Protocol",
     "add_gate",
     "audit",
+    "prune",
     "read_claims",
     "remove_gate",
     "restore_gate",

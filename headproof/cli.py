@@ -68,7 +68,7 @@ def _report(error: Exception) -> Exit:
 
     if isinstance(error, InputError):
         terminal.warn(f"error: {error}")
-        return Exit.BAD_INPUT
+        return Exit(error.exit_status)
     # Typer exports no base class for its usage errors.
     if hasattr(error, "format_message"):
         terminal.warn(f"error: {error.format_message()} (see --help)")

@@ -1,5 +1,6 @@
 """What all commands share: the output options, the way results leave, and exit statuses."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from enum import IntEnum
@@ -23,6 +24,13 @@ class Exit(IntEnum):
     INCONCLUSIVE = 3
     INTERNAL_ERROR = 4
     INTERRUPTED = 130
+
+
+def keep_hypothesis_in_the_cache() -> None:
+    """Otherwise Hypothesis leaves a folder wherever a command is run."""
+    from headproof.empirical import cache
+
+    os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(cache.folder() / "hypothesis"))
 
 
 def exit_status(statuses: Iterable[str]) -> Exit:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from headproof import terminal
-from headproof.commands.conventions import AsJson, Out, Seed, finish
+from headproof.commands.conventions import AsJson, Out, Seed, finish, keep_hypothesis_in_the_cache
 
 
 def command(
@@ -29,6 +29,7 @@ def command(
     from headproof.theory import coq
     from headproof.theory.theorems import THEOREMS, theorem
 
+    keep_hypothesis_in_the_cache()
     chosen = [theorem(id) for id in dict.fromkeys(ids or THEOREMS)]
     rechecked = coq.recheck() if recheck else coq.NOT_ASKED
     document = verify_all(chosen, examples=examples, seed=seed, rechecked=rechecked)

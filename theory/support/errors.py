@@ -9,6 +9,8 @@ _MOST_NAMES_LISTED = 12
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the fix."""
 
+    exit_status = 2
+
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, which offers the nearest valid one."""
