@@ -1,0 +1,172 @@
+"""What it costs to change heads: by a rule, beside other rules, or by a saved plan."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from headproof.empirical.claims.claim import Bound, Claim, PathField
+from headproof.empirical.claims.evidence import Evidence
+from headproof.empirical.claims.findings import ClaimStatus, Finding, worst
+from headproof.empirical.protocol import MOST_WINDOWS
+from headproof.empirical.pruning.plan import Plan
+from headproof.empirical.pruning.rules import REMOVAL_RULES, Removal, known_rule
+from headproof.empirical.statistics.intervals import Estimate, corrected, paired_interval
+from headproof.theory.support.documents import Document
+
+
+def _built_in_rule(name: str) -> str:
+    if ":" in name:
+        raise ValueError("is a function of your own: compare it with headproof prune instead")
+    return known_rule(name)
+
+
+_Rule = Annotated[str, Field(max_length=500), AfterValidator(_built_in_rule)]
+
+
+class _CostClaim(Claim):
+    """The bounds are on the rise in loss over the unchanged model, in nats a token."""
+
+    eval_text: PathField | None = None
+    eval_windows: int | None = Field(default=None, ge=1, le=MOST_WINDOWS)
+    at_least: Bound | None = None
+    at_most: Bound | None = None
+
+    @property
+    def _is_bounded(self) -> bool:
+        return self.at_least is not None or self.at_most is not None
+
+    @model_validator(mode="after")
+    def _require_ordered_bounds(self) -> Self:
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("at_least is above at_most, so it cannot hold: swap them")
+        return self
+
+    @property
+    def _evaluation(self) -> dict[str, Any]:
+        return {"eval_text": self.eval_text, "eval_windows": self.eval_windows}
+
+    def _rise(self, subject: str, losses: list[Any], base: list[Any], level: float) -> Finding:
+        estimate = _difference(losses, base, level)
+        return Finding(subject, estimate, self.at_least, self.at_most, windows=len(losses))
+
+
+class RuleClaim(_CostClaim):
+    """With `cheaper_than`, the rule's loss is below each of theirs by more than `by` nats."""
+
+    rule: _Rule
+    per_layer: int = Field(default=1, ge=0, le=10**6)
+    removal: Removal = "zero"
+    cheaper_than: list[_Rule] = Field(default_factory=list)
+    by: Bound = 0.0
+
+    @field_validator("cheaper_than", mode="before")
+    @classmethod
+    def _list_rules(cls, written: object) -> object:
+        names = [written] if isinstance(written, str) else written
+        if not isinstance(names, list):
+            return names
+        return [rule for name in names for rule in (REMOVAL_RULES if name == "removal" else [name])]
+
+    @model_validator(mode="after")
+    def _require_one_form(self) -> Self:
+        if bool(self.cheaper_than) == self._is_bounded:
+            raise ValueError("give either cheaper_than, or a bound on the rise in loss (at_most)")
+        if self.cheaper_than and not self._rivals:
+            raise ValueError(f"{self.rule} cannot be cheaper than itself: name other rules")
+        if "by" in self.model_fields_set and not self.cheaper_than:
+            raise ValueError("by is the lead over other rules: add cheaper_than, or remove by")
+        return self
+
+    @property
+    def _rivals(self) -> list[str]:
+        return [rule for rule in dict.fromkeys(self.cheaper_than) if rule != self.rule]
+
+    def judge(self, evidence: Evidence, level: float) -> Finding:
+        inputs = {"rules": [self.rule, *self._rivals], "per_layer": [self.per_layer]}
+        options = inputs | {"removal": self.removal} | self._evaluation
+
+        def compute() -> Document:
+            from headproof.empirical.pruning.api import prune
+
+            model, protocol = evidence.checkpoint.model, evidence.protocol
+            found = prune(model, protocol=protocol, seed=evidence.seed, layer_windows=0, **options)
+            return found.to_dict()
+
+        document = evidence.cached("prune", compute, **options)
+        finding = self.finding(document, level)
+        if any(theorem["status"] == "refuted" for theorem in document["theorems"]):
+            reason = "slot-criterion fails on this model, so its changes cannot be trusted"
+            return replace(finding, verdict=ClaimStatus.INCONCLUSIVE, reason=reason, windows=None)
+        return finding
+
+    def finding(self, document: Document, level: float) -> Finding:
+        """What a result of `prune` shows, if it holds this claim's rules and count."""
+        losses = {
+            result["rule"]: result.get("mean", result)["window_losses"]
+            for result in document["results"]
+            if result["per_layer"] == self.per_layer
+        }
+        if self._rivals:
+            level = corrected(level, len(self._rivals))
+            found = worst(self._lead(losses, rival, level) for rival in self._rivals)
+        else:
+            subject = f"rise in loss by {self.rule} at {self.per_layer} per layer"
+            found = self._rise(
+                subject, losses[self.rule], document["baseline"]["window_losses"], level
+            )
+        details = {"rule": self.rule, "per_layer": self.per_layer}
+        return replace(found, details=found.details | details | _scored_on(document))
+
+    def _lead(self, losses: Mapping[str, list[Any]], rival: str, level: float) -> Finding:
+        lead = _difference(losses[rival], losses[self.rule], level)
+        subject = f"lead in loss of {self.rule} over {rival} at {self.per_layer} per layer"
+        found = Finding(
+            subject, lead, self.by, windows=len(losses[rival]), details={"rival": rival}
+        )
+        if losses[rival] == losses[self.rule] and lead.value == self.by:
+            return replace(found, verdict=ClaimStatus.FAILS, reason="the two cost exactly the same")
+        return found
+
+
+class PlanClaim(_CostClaim):
+    """A saved plan, applied to the file's model, which need not be the one that it was made on."""
+
+    plan: PathField
+
+    @model_validator(mode="after")
+    def _require_bound_and_plan(self) -> Self:
+        if not self._is_bounded:
+            raise ValueError("it sets no bound on the rise in loss: add at_most")
+        Plan.load(self.plan)
+        return self
+
+    def judge(self, evidence: Evidence, level: float) -> Finding:
+        def compute() -> Document:
+            from headproof.empirical.pruning.api import score_plan
+
+            plan, model = Plan.load(self.plan), evidence.checkpoint.model
+            return score_plan(plan, model, evidence.protocol, **self._evaluation)
+
+        document = evidence.cached("plan", compute, plan=self.plan, **self._evaluation)
+        subject = f"rise in loss by the plan {self.plan.name}"
+        found = self._rise(subject, document["losses"], document["baseline"], level)
+        return replace(found, details=_scored_on(document))
+
+
+def _difference(first: list[Any], second: list[Any], level: float) -> Estimate:
+    """Of losses as JSON holds them, where None is NaN and "inf" is infinity."""
+    estimate = paired_interval(
+        np.array(first, np.float64), np.array(second, np.float64), level=level, neighbours=True
+    )
+    return (
+        Estimate.missing("a changed model computes NaN") if math.isnan(estimate.value) else estimate
+    )
+
+
+def _scored_on(document: Document) -> Document:
+    keys = ("windows", "tokens_sha256")
+    return {"evaluation": {key: document["evaluation"][key] for key in keys}}

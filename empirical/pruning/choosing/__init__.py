@@ -1,0 +1,1 @@
+"""Choosing heads. Nothing here sees the text that plans are scored on."""

@@ -1,0 +1,193 @@
+"""`headproof prune`: the loss after removing or substituting heads, rule by rule."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from headproof import terminal
+from headproof.commands.claim_tables import show_claims
+from headproof.commands.conventions import AsJson, Out, Seed, finish
+from headproof.commands.text_options import Model, with_text_options
+
+if TYPE_CHECKING:
+    from headproof.empirical.protocol import Protocol
+
+Record = Mapping[str, Any]
+
+_VETOES_SHOWN = 5
+
+Rules = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule",
+        metavar="RULE",
+        help="Repeat it for several. Also slot.scaled, and ID.keep or ID.drop for any row "
+        "dissimilarity or FILE.py:NAME.",
+        show_default="js.keep, js.drop, output_distance, norm, random, slot, guarded",
+    ),
+]
+PerLayer = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--per-layer", metavar="K,K", help="Heads to change in every layer.", show_default="1,2,3"
+    ),
+]
+Removal = Annotated[
+    Literal["zero", "mean"],
+    typer.Option("--removal", help="Put zero in a removed head's place, or its mean over --text."),
+]
+RandomSeeds = Annotated[
+    int, typer.Option("--random-seeds", metavar="N", help="How many plans the rule random draws.")
+]
+LayerWindows = Annotated[
+    int,
+    typer.Option(
+        "--layer-windows",
+        metavar="N",
+        help="Windows on which each layer's changes are scored alone, at the largest count. "
+        "0 skips that.",
+    ),
+]
+EvalText = Annotated[
+    Path | None,
+    typer.Option(
+        "--eval-text",
+        metavar="PATH",
+        help="The text that the loss is taken on.",
+        show_default="the next windows of --text",
+        rich_help_panel="Text",
+    ),
+]
+EvalWindows = Annotated[
+    int | None,
+    typer.Option(
+        "--eval-windows",
+        metavar="N",
+        help="How many windows the loss is taken on.",
+        show_default="as --windows",
+        rich_help_panel="Text",
+    ),
+]
+
+
+@with_text_options
+def command(
+    model: Model,
+    rules: Rules = None,
+    per_layer: PerLayer = None,
+    removal: Removal = "zero",
+    random_seeds: RandomSeeds = 3,
+    layer_windows: LayerWindows = 4,
+    eval_text: EvalText = None,
+    eval_windows: EvalWindows = None,
+    as_json: AsJson = False,
+    out: Out = None,
+    seed: Seed = 0,
+    *,
+    protocol: "Protocol",
+) -> None:
+    """Measure the loss after removing or substituting heads, rule by rule.
+
+    Heads are chosen on --text and scored on other windows. --out also saves each plan.
+    Claims are only reported: exit status 1 means that slot-criterion failed on this model.
+    """
+    from headproof.empirical.pruning.request import Request
+
+    request = Request.of(  # Before torch is imported, so that a typo is refused at once.
+        rules=rules,
+        per_layer=per_layer,
+        removal=removal,
+        eval_windows=eval_windows,
+        random_seeds=random_seeds,
+        layer_windows=layer_windows,
+        seed=seed,
+    )
+    from headproof.empirical.pruning.api import prune
+
+    result = prune(model, protocol=protocol, eval_text=eval_text, **request.model_dump())
+    document = result.to_dict()
+    statuses = [theorem["status"] for theorem in document["theorems"]]
+    try:
+        finish(document, _show, as_json=as_json, out=out, statuses=statuses)
+    finally:
+        if out is not None:
+            result.save_plans(out / "plans")
+
+
+def _show(document: Record) -> None:
+    protocol, baseline = document["protocol"], document["baseline"]
+    terminal.say(document["model"]["name"], style="bold")
+    terminal.say(
+        f"Chosen on windows 0 to {protocol['windows'] - 1} of {protocol['source']}, "
+        f"{protocol['length']} tokens each. Removal by {document['removal']}."
+    )
+    terminal.say(f"Scored on {document['evaluation']['description']}.")
+    terminal.say(
+        f"Unchanged: loss {_fixed(document['baseline_loss'])}, "
+        f"perplexity {terminal.number(baseline['perplexity']['value'])}."
+    )
+    for caveat in document["caveats"]:
+        terminal.say(caveat, style="yellow")
+    terminal.say()
+    _show_losses(document["results"])
+    _show_layers(document)
+    _show_vetoes(document["results"])
+    if document["claims"]:
+        show_claims(document["claims"], "Comparisons, by the lead in loss over the closest rival")
+    for theorem in document["theorems"]:
+        grounds = theorem["reason"] or f"{theorem['instances']} substitutions in real layers"
+        terminal.say(f"{theorem['id']}: {theorem['status']} ({grounds})")
+
+
+def _show_losses(results: list[Record]) -> None:
+    rows = []
+    for result in sorted(results, key=lambda r: (r["per_layer"], _rank(r.get("mean", r)["loss"]))):
+        costs, rule = result.get("mean", result), result["rule"]
+        if seeds := sorted((seed["loss"] for seed in result.get("seeds", [])), key=_rank):
+            rule += f" (mean of {len(seeds)}: {_fixed(seeds[0], 2)} to {_fixed(seeds[-1], 2)})"
+        increase = costs["increase"]
+        rise = [_signed(increase[part]) for part in ("value", "low", "high")]
+        figures = [_fixed(costs["loss"]), costs["perplexity"], rise[0], f"[{rise[1]}, {rise[2]}]"]
+        rows.append([result["per_layer"], rule, *figures])
+    columns = ("per layer", "rule", "loss", "perplexity", "rise", "paired 95% interval")
+    terminal.table("Loss in nats a token, cheapest first", columns, rows)
+
+
+def _show_layers(document: Record) -> None:
+    count = max(result["per_layer"] for result in document["results"])
+    results = [result for result in document["results"] if result["per_layer"] == count]
+    by_layer = list(zip(*(result["layers"] for result in results), strict=True))
+    if windows := document["layer_windows"]:
+        title = f"Rise in loss with one layer changed ({count} per layer; windows: {windows})"
+        cells = [[_signed(each["loss_increase"]["value"]) for each in row] for row in by_layer]
+    else:
+        title = f"Change in each layer's output, as a share of its size ({count} per layer)"
+        cells = [[_fixed(each["relative_change"]) for each in row] for row in by_layer]
+    columns = ["layer", *(result["rule"] for result in results)]
+    terminal.table(title, columns, [[layer, *row] for layer, row in enumerate(cells)])
+
+
+def _show_vetoes(results: list[Record]) -> None:
+    vetoes = [veto for result in results for veto in result.get("vetoes", [])]
+    costliest: dict[str, Record] = {}
+    for veto in sorted(vetoes, key=lambda veto: _rank(veto["cost"]), reverse=True):
+        change = f"put {veto['donor']} in" if veto["donor"] else "remove"
+        costliest.setdefault(f"{change} {veto['head']}", veto)
+    rows = [[name, v["distance"], _signed(v["cost"]), v["by"]] for name, v in costliest.items()]
+    if rows:
+        columns = ("change", "distance", "estimated cost", "vetoed by")
+        terminal.table("The costliest changes that guarded vetoed", columns, rows[:_VETOES_SHOWN])
+
+
+def _rank(value: float | str | None) -> float:
+    return float("inf" if value is None else value)
+
+
+def _fixed(value: float | str | None, places: int = 3) -> str:
+    return f"{value:.{places}f}" if isinstance(value, float) else terminal.number(value)
+
+
+def _signed(value: float | str | None) -> str:
+    return f"{value:+z.3f}" if isinstance(value, float) else terminal.number(value)
