@@ -152,17 +152,23 @@ def run_base_model(model: PreTrainedModel, input_ids: Tensor) -> Tensor:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """Turn off TF32 on a GPU, which keeps only ten bits of each factor in a product."""
-    products = torch.backends.cuda.matmul
-    setting, exact = (
-        ("fp32_precision", "ieee") if hasattr(products, "fp32_precision") else ("allow_tf32", False)
-    )
-    before = getattr(products, setting)
-    setattr(products, setting, exact)
+    """Turn off TF32 and its like, which keep only ten bits or fewer of each factor in a product."""
+    # torch has an old setting for all backends, and since 2.9 a new one for each.
+    products = (torch.backends.cuda.matmul, getattr(torch.backends.mkldnn, "matmul", None))
+    each: list[tuple[Any, str]] = [
+        (backend, own) for backend in products if (own := getattr(backend, "fp32_precision", None))
+    ]
+    try:
+        overall = torch.get_float32_matmul_precision()
+    except RuntimeError:  # Only the new setting was changed.
+        overall = "highest"
+    torch.set_float32_matmul_precision("highest")
     try:
         yield
     finally:
-        setattr(products, setting, before)
+        torch.set_float32_matmul_precision(overall)
+        for backend, own in each:
+            backend.fp32_precision = own
 
 
 def _require_as_loaded(model: PreTrainedModel, protocol: Protocol) -> None:
@@ -174,6 +180,8 @@ def _require_as_loaded(model: PreTrainedModel, protocol: Protocol) -> None:
                 f"the loaded model has {option} {actual}, not {asked}: "
                 f"call model.to() first, or leave {option} out"
             )
+    if model.device.type == "mps":
+        raise InputError("the model is on mps, which has no float64: call model.cpu() first")
     has_gate = any(hasattr(module, "head_gate") for module in model.modules())
     if getattr(model.config, "evidence_gate", None) and not has_gate:
         raise InputError(
@@ -222,7 +230,7 @@ def _load_weights(
     name: str, config: PreTrainedConfig, protocol: Protocol, lm_head: bool
 ) -> PreTrainedModel:
     options = {"dtype": getattr(torch, protocol.dtype), "device_map": _placement(protocol.device)}
-    loader = transformers.AutoModelForCausalLM if lm_head else transformers.AutoModel
+    loader: Any = transformers.AutoModelForCausalLM if lm_head else transformers.AutoModel
     if not lm_head and config.model_type in ("t5", "mt5", "umt5"):
         loader = transformers.AutoModelForTextEncoding
     with _loading(name, protocol.revision):

@@ -1,7 +1,7 @@
 """`audit`, and the bare measuring that it rests on."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from headproof.empirical.auditing.remarks import caveats, layer_remarks
 from headproof.empirical.auditing.samples import check_theorems, draw_samples
 from headproof.empirical.claims import judge_papers
 from headproof.empirical.measure.ranks import Ranks, joined
-from headproof.empirical.measure.row_choice import DEFAULT_ROWS, RowChoice, choose_rows
+from headproof.empirical.measure.row_choice import DEFAULT_ROWS, RowChoice, RowMeasure, choose_rows
 from headproof.empirical.measure.run import measure_corpus
 from headproof.empirical.measure.setup import Model, Setup, set_up
 from headproof.empirical.measure.state import State
@@ -86,7 +86,7 @@ def audit(
         )
         closing = None if pair is None else close_interval(setup, pair)
         state = measure_corpus(setup, measures, ranks, None if resume is None else Path(resume))
-    return Audit(state.measurements, _document(setup, state, list(measures), closing, seed))
+    return Audit(state.measurements, _document(setup, state, measures, closing, seed))
 
 
 def measure(
@@ -106,7 +106,11 @@ def _on_own_device(protocol: Protocol, ranks: Ranks) -> Protocol:
 
 
 def _document(
-    setup: Setup, state: State, rows: list[str], closing: Document | None, seed: int
+    setup: Setup,
+    state: State,
+    measures: Mapping[str, RowMeasure],
+    closing: Document | None,
+    seed: int,
 ) -> Document:
     measurements = state.measurements
     samples = draw_samples(setup, seed)
@@ -116,9 +120,9 @@ def _document(
     name = setup.checkpoint.name if setup.is_repeatable else None
     around = {
         "model": setup.model_record(),
-        "protocol": setup.protocol_record() | {"rows": rows, "seed": seed},
+        "protocol": setup.protocol_record() | {"rows": list(measures), "seed": seed},
         "versions": versions(),
-        "caveats": caveats(setup, measurements),
+        "caveats": caveats(setup, measurements, measures.values()),
         "theorems": check_theorems(samples, seed),
         "claims": judge_papers(measurements, name, setup.protocol, seed),
         "open_intervals": open_intervals(samples),

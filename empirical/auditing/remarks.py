@@ -1,10 +1,13 @@
 """What a reader needs beside the statistics: each layer's shape, its sinks, and caveats."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
+from headproof.checks.functions.user_function import UserFunction
 from headproof.empirical.capture import LayerStructure
+from headproof.empirical.measure.row_choice import RowMeasure
 from headproof.empirical.measure.setup import Setup
 from headproof.empirical.measure.state import State
 from headproof.empirical.measurements import Floats, Measurements, Tally
@@ -28,7 +31,7 @@ def layer_remarks(layer: LayerStructure, setup: Setup, state: State) -> Document
     return remarks
 
 
-def caveats(setup: Setup, measurements: Measurements) -> list[str]:
+def caveats(setup: Setup, measurements: Measurements, measures: Iterable[RowMeasure]) -> list[str]:
     """Each way in which these figures are not those of plain float32 attention with a sink."""
     layers = list(measurements.layers.values())
     found = []
@@ -50,6 +53,14 @@ def caveats(setup: Setup, measurements: Measurements) -> list[str]:
             "A learned sink or a gate scales this model's rows. Row statistics use rows that sum "
             "to 1, and outputs are the model's own: see row_sum."
         )
+    for measure in measures:
+        if isinstance(measure, UserFunction):
+            found += [f"{habit}." for habit in measure.habits.values()]
+    return found + _queries_left_out(layers)
+
+
+def _queries_left_out(layers: list[dict[str, Tally]]) -> list[str]:
+    found = []
     queries = sum(layer["sink_visible"].counts.sum() for layer in layers)
     for name in layers[0]:
         if name.startswith("rows.") and name.endswith((".keep", ".drop")):

@@ -79,7 +79,9 @@ class Attention:
         if causal is None:
             causal = getattr(module, "is_causal", False)
         return cls(
-            *(at_least_float32(tensor).contiguous() for tensor in (query, key, value)),
+            at_least_float32(query).contiguous(),
+            at_least_float32(key).contiguous(),
+            at_least_float32(value).contiguous(),
             scaling=query.shape[-1] ** -0.5 if scaling is None else scaling,
             mask=attention_mask,
             causal=bool(causal) and attention_mask is None and query.shape[2] > 1,

@@ -20,17 +20,18 @@ from headproof.empirical.capture.structure import (
     LayerStructure,
     Projection,
     Route,
+    SelfCheckFailed,
     Structure,
     Unfaithful,
     UnsupportedModel,
 )
-from headproof.empirical.models import context_length, run_base_model
+from headproof.empirical.models import context_length, full_precision, run_base_model
 
 _PROBE_TOKENS = 13
 _STOCK_IMPLEMENTATIONS = ("eager", "sdpa", "flash", "flex", "paged", "kernels-")
 
 
-class _NoAttention(Unfaithful):
+class _NoAttention(Exception):
     pass
 
 
@@ -61,27 +62,27 @@ def self_check(model: PreTrainedModel) -> Structure:
     faults: list[Exception] = []
     for route in Route:
         try:
-            with torch.no_grad(), evaluating(model):
+            with torch.no_grad(), full_precision(), evaluating(model):
                 return _check(model, route)
         except (MemoryError, torch.OutOfMemoryError):
             raise
         except Exception as fault:  # A family's code can object to a route in any way.
             faults.append(fault)
-    raise UnsupportedModel(
-        f"{family} cannot be captured faithfully: {_most_telling(faults)}; "
-        "choose a family listed in docs/models.md"
-    ) from faults[-1]
+    raise _refusal(family, faults) from faults[-1]
 
 
-def _most_telling(faults: list[Exception]) -> str:
+def _refusal(family: str, faults: list[Exception]) -> UnsupportedModel:
+    fix = "choose one of the tested families in headproof's docs/models.md"
     for fault in faults:
-        if type(fault) is Unfaithful:
-            return str(fault)
+        if isinstance(fault, Unfaithful):
+            return SelfCheckFailed(f"{family} fails the self-check of capture: {fault}; {fix}")
     last = faults[-1]
     if isinstance(last, _NoAttention):
-        return str(last)
-    first_line = str(last).strip().partition("\n")[0]
-    return f"it does not run on token ids alone ({type(last).__name__}: {first_line})"
+        return UnsupportedModel(
+            f"{family} has no attention that weighs all values by a softmax: {fix}"
+        )
+    cause = f"{type(last).__name__}: {last}".strip().partition("\n")[0]
+    return UnsupportedModel(f"{family} does not run on token ids alone ({cause}): {fix}")
 
 
 def _check(model: PreTrainedModel, route: Route) -> Structure:
@@ -89,7 +90,7 @@ def _check(model: PreTrainedModel, route: Route) -> Structure:
     with listening(model, route) as listener:
         sightings, output = _watch(model, listener, probe)
     if not listener.calls:
-        raise _NoAttention("it has no attention that weighs all values by a softmax")
+        raise _NoAttention
     if listener.calls != len(sightings):
         raise Unfaithful("an attention call is not followed by its own output projection")
     tolerance = max(1e-3, 16 * torch.finfo(model.dtype).eps)

@@ -18,7 +18,13 @@ class Unfaithful(InputError):
 
 
 class UnsupportedModel(InputError):
-    """No way of capturing reproduces what the model computes."""
+    """The model has no heads that can be captured."""
+
+
+class SelfCheckFailed(UnsupportedModel):
+    """The model has heads, and no way of capturing them reproduces what it computes."""
+
+    exit_status = 1
 
 
 class Route(StrEnum):

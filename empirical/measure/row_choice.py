@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from headproof.theory.dissimilarities import DISSIMILARITIES, Dissimilarity
 from headproof.theory.support.errors import InputError
 
 RowMeasure = Dissimilarity | UserFunction
-RowChoice = str | Iterable[str | Callable[..., Any]]
+_Item = str | Callable[..., Any]
+RowChoice = _Item | Iterable[_Item]
 
 DEFAULT_ROWS = ("js", "cosine", "sqhellinger", "tv")
 
@@ -25,16 +26,26 @@ def choose_rows(choice: RowChoice) -> Mapping[str, RowMeasure]:
     A string may list several, with commas between them.
     """
     chosen: dict[str, RowMeasure] = {}
-    for item in [choice] if isinstance(choice, str) or callable(choice) else choice:
-        parts = [part.strip() for part in item.split(",")] if isinstance(item, str) else [item]
-        for part in filter(None, parts):
-            for id, measure in _named(part):
-                if chosen.setdefault(id, measure) is not measure:
-                    raise InputError(f"two dissimilarities are called {id!r}: rename one")
+    for item in dict.fromkeys(_items(choice)):
+        for id, measure in _named(item):
+            if chosen.setdefault(id, measure) is not measure:
+                raise InputError(f"two dissimilarities are called {id!r}: rename one")
     return chosen
 
 
-def _named(item: str | Callable[..., Any]) -> Iterable[tuple[str, RowMeasure]]:
+def _items(choice: RowChoice) -> Iterator[_Item]:
+    if isinstance(choice, str):
+        yield from filter(None, map(str.strip, choice.split(",")))
+    elif callable(choice):
+        yield choice
+    elif isinstance(choice, Iterable):
+        for item in choice:
+            yield from _items(item)
+    else:
+        raise InputError(f"rows has {choice!r}: give ids, FILE.py:NAME or functions")
+
+
+def _named(item: _Item) -> Iterable[tuple[str, RowMeasure]]:
     if item == "all":
         return DISSIMILARITIES.items()
     if isinstance(item, Dissimilarity):

@@ -44,7 +44,7 @@ def measure_block(
         for id in with_kernel:
             drop, sink, content = KERNELS[id].all_pairs(rows)
             found[id] = _tallied(torch.stack([sink + content, drop, sink, content]))
-    tallies = {}
+    tallies: dict[str, Tally] = {}
     for id, measure in measures.items():
         parts = found.get(id) or _tallied(_by_definition(measure, counted, sinks))
         tallies |= {f"rows.{id}.{name}": part for name, part in zip(_PARTS, parts, strict=False)}

@@ -15,7 +15,6 @@ _SMALL = {
     "num_experts": 4,
     "num_local_experts": 4,
     "num_experts_per_tok": 2,
-    "pad_token_id": 0,
     "bos_token_id": 1,
     "eos_token_id": 2,
 }
@@ -34,7 +33,7 @@ def tiny_model():
             for name, size in _SMALL.items()
             if hasattr(default, name) and not isinstance(getattr(type(default), name, 0), property)
         }
-        config = transformers.AutoConfig.for_model(family, **sizes | options)
+        config = transformers.AutoConfig.for_model(family, **{"pad_token_id": 0} | sizes | options)
         loader = transformers.AutoModelForCausalLM if lm_head else transformers.AutoModel
         if family == "t5":
             loader = transformers.AutoModelForTextEncoding

@@ -72,3 +72,10 @@ def test_bad_input(cli, arguments, options, words):
 
 def test_a_model_without_attention_is_refused(cli, arguments):
     cli(*arguments("mamba", num_hidden_layers=1)).assert_bad_input("mamba", "no attention")
+
+
+def test_a_failed_self_check_is_one_line_and_no_result(cli, arguments):
+    tokens = {"bos_token_id": 1, "eos_token_id": 2}
+    done = cli(*arguments("bitnet", num_key_value_heads=4, **SMALL, **tokens))
+    assert (done.status, done.out) == (1, "")
+    assert done.err.splitlines()[-1].startswith("error: bitnet fails the self-check")

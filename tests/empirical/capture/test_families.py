@@ -1,10 +1,4 @@
-"""Capture against each family's own forward pass. The table in docs/models.md is made here:
-
-HEADPROOF_WRITE_DOCS=1 pytest tests/empirical/capture/test_families.py -k table
-"""
-
-import os
-from pathlib import Path
+"""Capture against each family's own forward pass. The table in docs/models.md is made here."""
 
 import pytest
 import torch
@@ -39,7 +33,10 @@ CAPTURED = {
     "glm4": ("", {}),
     "gpt2": ("scaling by layer", {"scale_attn_by_inverse_layer_idx": True}),
     "gpt_bigcode": ("", {}),
-    "gpt_neo": ("local layers", {"attention_types": [[["global", "local"], 1]], "window_size": 20}),
+    "gpt_neo": (
+        "local layers",
+        {"num_layers": 2, "attention_types": [[["global", "local"], 1]], "window_size": 20},
+    ),
     "gpt_neox": ("", {}),
     "gpt_oss": ("learned sinks, sliding window, experts", WINDOW),
     "gptj": ("", {"rotary_dim": 4}),
@@ -148,16 +145,8 @@ def table(tiny_model):
     return "\n".join(lines + [f"| `{name}` | … {why} |" for name, (why, _) in REFUSED.items()])
 
 
-def test_the_table_in_the_docs_is_current(tiny_model):
-    page = Path(__file__).parents[3] / "docs" / "models.md"
-    start, end = "<!-- families -->\n", "\n<!-- end of families -->"
-    before, _, rest = page.read_text().partition(start)
-    written, _, after = rest.partition(end)
-    release = ".".join(transformers.__version__.split(".")[:2])
-    heading = f"With transformers {release}:\n\n"
-    if os.environ.get("HEADPROOF_WRITE_DOCS"):
-        page.write_text(before + start + heading + table(tiny_model) + end + after)
-    elif written.startswith(heading):
-        assert written == heading + table(tiny_model)
-    else:
-        pytest.skip("the table is for another release of transformers")
+@pytest.mark.skipif(
+    not transformers.__version__.startswith("5.27."), reason="families change between releases"
+)
+def test_the_table_in_the_docs_is_current(tiny_model, generated_doc):
+    generated_doc("models.md", "families", table(tiny_model))
