@@ -13,7 +13,7 @@ Array = NDArray[np.float64]
 Method = Literal["SCS", "CLARABEL"]
 
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "SCS": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iters": 1000},
+    "SCS": {"eps_abs": 1e-10, "eps_rel": 1e-10, "max_iters": 2500},
     "CLARABEL": {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11, "max_threads": 1},
     "HIGHS": {},
 }
@@ -56,12 +56,14 @@ def maximise(program: Semidefinite, objective: Array | None, method: Method) -> 
             linear.append((sign, chosen, excess == 0 if chosen is equal else excess <= violation))
     spectral = _spectral_limits(program, gram, violation)
     goal = violation if objective is None else -objective.ravel() @ gram.flatten(order="C")
-    if not _solved(goal, [constraint for _, _, constraint in linear] + spectral, method):
+    # SCS converges far sooner when the objective's entries are as large as those of X.
+    weight = program.size**2 if method == "SCS" else 1
+    if not _solved(weight * goal, [constraint for _, _, constraint in linear] + spectral, method):
         return None
     multipliers = np.zeros(len(program.low))
     for sign, chosen, constraint in linear:
-        multipliers[chosen] += sign * constraint.dual_value
-    duals = [np.atleast_2d(constraint.dual_value) for constraint in spectral]
+        multipliers[chosen] += sign * constraint.dual_value / weight
+    duals = [np.atleast_2d(constraint.dual_value) / weight for constraint in spectral]
     point = np.zeros(gram.shape) if gram.value is None else np.atleast_2d(gram.value)
     if not all(np.isfinite(each).all() for each in (point, multipliers, *duals)):
         return None

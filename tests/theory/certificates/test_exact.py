@@ -54,7 +54,12 @@ def test_long_numbers_are_checked_by_rounding_and_refused_if_that_fails():
         definite[i, i] += fmpq(1, 2**60)
     definite[0, 0] += long
     assert exact.is_semidefinite(definite * TINY)
+    definite[0, 0] = 1 + long
+    for i in range(1, size):
+        definite[i, i] = 1 + fmpq(1, 2**200)
+    assert exact.is_semidefinite(definite)
     ones[0, 0] += long
+    ones[0, 1] = ones[1, 0] = 0
     with pytest.raises(InputError, match="too large"):
         exact.is_semidefinite(ones)
 
