@@ -69,7 +69,7 @@ def set_up(
         if attention_mask is not None:
             raise InputError("attention_mask has no input_ids to go with: pass both")
         require_context(config, protocol.length)
-        tokenizer = _tokenizer_if_any(model, protocol) if tokenizer is None else tokenizer
+        tokenizer = tokenizer_if_any(model, protocol) if tokenizer is None else tokenizer
         corpus = Corpus.of_text(windows(protocol, tokenizer, text))
     else:
         if text is not None or protocol.text is not None:
@@ -77,7 +77,7 @@ def set_up(
         corpus = _corpus_of_ids(input_ids, attention_mask, protocol)
         protocol = protocol.but(windows=len(corpus), length=int(corpus.lengths.max()))
         if tokenizer is None and not isinstance(model, PreTrainedModel):
-            tokenizer = _tokenizer_if_any(model, protocol)
+            tokenizer = tokenizer_if_any(model, protocol)
     if vocabulary := getattr(config.get_text_config(), "vocab_size", None):
         corpus.require_vocabulary(vocabulary)
     checkpoint = open_checkpoint(model, protocol, length=protocol.length)
@@ -99,7 +99,7 @@ def _corpus_of_ids(input_ids: Any, attention_mask: Any, protocol: Protocol) -> C
     return corpus
 
 
-def _tokenizer_if_any(model: Model, protocol: Protocol) -> Any:
+def tokenizer_if_any(model: Model, protocol: Protocol) -> Any:
     """Token ids need no tokenizer, and reading a text without one has an error of its own."""
     try:
         return load_tokenizer(model, protocol)

@@ -1,7 +1,7 @@
 """Forward passes with changed heads: the loss, and reruns that skip the layers below a change."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from headproof.empirical.capture import Structure
+from headproof.empirical.capture.blocks import blocks_of, copied, returning
 from headproof.empirical.measure.corpus import Corpus
 from headproof.empirical.measurements import Floats
 from headproof.empirical.models import full_precision
@@ -83,7 +84,7 @@ class Runner:
 
     def __init__(self, structure: Structure) -> None:
         self.structure = structure
-        self.blocks = _blocks(structure)
+        self.blocks = blocks_of(structure)
         if not self._reruns_agree():
             self.blocks = []
 
@@ -92,7 +93,7 @@ class Runner:
         returned = list(known)
         with ExitStack() as stack, torch.no_grad():
             for block, output in zip(self.blocks, known, strict=False):
-                stack.enter_context(_returning(block, output))
+                stack.enter_context(returning(block, output))
             for block in self.blocks[len(known) :]:
                 stack.enter_context(block.register_forward_hook(partial(_record, returned)))
             stack.enter_context(changed(self.structure, layers))
@@ -113,39 +114,5 @@ class Runner:
             return False
 
 
-def _blocks(structure: Structure) -> list[nn.Module]:
-    """For each layer but the last, the largest module that holds it and no other layer."""
-    paths = [layer.name.split(".") for layer in structure.layers]
-    blocks = []
-    for path in paths[:-1]:
-        prefixes = (path[:depth] for depth in range(1, len(path) + 1))
-        own = [p for p in prefixes if sum(other[: len(p)] == p for other in paths) == 1]
-        if not own:
-            return []
-        blocks.append(structure.model.get_submodule(".".join(own[0])))
-    return blocks
-
-
 def _record(returned: list[Any], _block: nn.Module, _inputs: Any, output: Any) -> None:
-    returned.append(_copied(output))
-
-
-def _copied(output: Any) -> Any:
-    """Some models add to their hidden states in place."""
-    if type(output) in (tuple, list):
-        return type(output)(map(_copied, output))
-    return output.clone() if isinstance(output, Tensor) else output
-
-
-@contextmanager
-def _returning(block: nn.Module, output: Any) -> Iterator[None]:
-    # A model that is spread over devices already has a `forward` of its own on each block.
-    attributes = vars(block)
-    before = attributes.get("forward")
-    attributes["forward"] = lambda *_, **__: _copied(output)
-    try:
-        yield
-    finally:
-        del attributes["forward"]
-        if before is not None:
-            attributes["forward"] = before
+    returned.append(copied(output))

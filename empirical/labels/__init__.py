@@ -1,0 +1,1 @@
+"""Head labels as tested hypotheses. `labelling.label_heads` tests those of `catalogue`."""

@@ -1,0 +1,31 @@
+"""A user's prompts as a task."""
+
+import re
+
+from headproof.empirical.labels.catalogue import TaskName
+from headproof.empirical.labels.tasks.task import Prompt, Task
+from headproof.empirical.labels.tasks.vocabulary import Unaskable, Vocabulary
+from headproof.empirical.labels.tasks.written import Written
+from headproof.theory.support.errors import InputError
+
+
+def own_prompts(written: list[Written], vocabulary: Vocabulary) -> Task:
+    """A prompt that is given twice counts once, since it is no new evidence."""
+    if vocabulary.tokenizer is None:
+        raise InputError("the model has no tokenizer to read the prompts: save one with it")
+    prompts: dict[tuple[str, str, str], Prompt] = {}
+    for record in written:
+        answers = (_joined(record.prompt, answer) for answer in (record.right, record.wrong))
+        question = (record.prompt, next(answers), next(answers))
+        try:
+            prompts[question] = vocabulary.ask(*question)
+        except Unaskable as fault:
+            raise InputError(f"{record.where}: {fault}") from None
+    description = "your prompts; the right answer against the wrong one"
+    return Task(TaskName.OWN, description, list(prompts.values()))
+
+
+def _joined(prompt: str, answer: str) -> str:
+    """A word that follows a sentence of spaced words gets the space that people leave out."""
+    needs_space = " " in prompt and re.search(r"[\w,.:;!?=)]\Z", prompt) and answer[0].isalnum()
+    return f" {answer}" if needs_space else answer

@@ -1,0 +1,71 @@
+"""Every task that some labels need, made before any weights are read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from headproof.empirical.labels.catalogue import TaskName
+from headproof.empirical.labels.tasks import passages
+from headproof.empirical.labels.tasks.own import own_prompts
+from headproof.empirical.labels.tasks.sentences import indirect_object
+from headproof.empirical.labels.tasks.synthetic import key_value, repeated_tokens
+from headproof.empirical.labels.tasks.task import Task
+from headproof.empirical.labels.tasks.vocabulary import Vocabulary
+from headproof.empirical.labels.tasks.written import Written
+from headproof.empirical.measure.corpus import Corpus
+from headproof.empirical.protocol import Protocol
+from headproof.empirical.text import windows
+from headproof.theory.support.documents import Document
+
+_GENERATORS = {
+    TaskName.REPEATS: repeated_tokens,
+    TaskName.NAMES: indirect_object,
+    TaskName.LOOKUP: key_value,
+}
+_ON_TEXT = {TaskName.TEXT, TaskName.NEXT_TOKEN, TaskName.RARE_WORDS}
+
+
+@dataclass(frozen=True)
+class Suite:
+    """`origin` is what a result records about the text, if that was read."""
+
+    tasks: dict[TaskName, Task]
+    origin: Document
+
+    @classmethod
+    def of(
+        cls,
+        names: Collection[TaskName],
+        vocabulary: Vocabulary,
+        protocol: Protocol,
+        written: list[Written],
+        scale: int,
+        seed: int,
+    ) -> Self:
+        """Each generated task has its own random stream, and is the same whatever else is made."""
+        tasks = [
+            generate(vocabulary, scale, np.random.default_rng([seed, stream]))
+            for stream, (name, generate) in enumerate(_GENERATORS.items())
+            if name in names
+        ]
+        origin: Document = {}
+        if _ON_TEXT.intersection(names):
+            text, origin = _text(vocabulary, protocol)
+            tasks += [text, passages.next_token(text, scale), passages.rare_words(text, scale)]
+        if written:
+            tasks.append(own_prompts(written, vocabulary))
+        return cls({task.name: task for task in tasks if task.name in names}, origin)
+
+
+def _text(vocabulary: Vocabulary, protocol: Protocol) -> tuple[Task, Document]:
+    if vocabulary.tokenizer is None and protocol.text is None:
+        reason = "the model has no tokenizer, and --text gives no token ids"
+        return Task(TaskName.TEXT, "no text", reason=reason), {}
+    if "length" not in protocol.model_fields_set and vocabulary.context:
+        protocol = protocol.but(length=min(protocol.length, vocabulary.context))
+    cut = windows(protocol, vocabulary.tokenizer)
+    Corpus.of_text(cut).require_vocabulary(vocabulary.size)
+    text = passages.text(cut.ids, vocabulary.ordinary, protocol.first_query)
+    return text, cut.to_dict() | {"length": protocol.length}
