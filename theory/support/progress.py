@@ -22,7 +22,7 @@ def track(items: Iterable[Item], label: str, total: int | None = None) -> Iterat
         for done, item in enumerate(items, start=1):
             yield item
             now = time.monotonic()
-            if now < due:
+            if now < due or done == total:
                 continue
             line = f"{label}: {done}"
             if total:
