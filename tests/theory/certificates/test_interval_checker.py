@@ -239,6 +239,12 @@ def test_values_must_have_the_spectrum(spectrum, met):
             attained(problem(spectrum=spectrum), NEAR)
 
 
+def test_the_spectrum_ignores_a_shift_of_all_the_values():
+    three = problem(p=matrix([1, 0, 0]), q=matrix([0, 1, 0]), spectrum=(1, 1))
+    attained(three, ((1.0, 0.0, 0.0, 5.0), (0.0, 1.0, 0.0, 5.0), (0.0, 0.0, 1.0, 5.0)))
+    attained(problem(p=matrix([1]), q=matrix([1]), spectrum=(1, 1)), ((5.0,),))
+
+
 def test_the_spectrum_is_checked_in_every_direction():
     three = problem(p=matrix([1, 0, 0]), q=matrix([0, 1, 0]), spectrum=(1, 1))
     attained(three, ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)))
