@@ -10,11 +10,9 @@ from transformers import PreTrainedConfig
 
 from headproof.empirical.capture import self_check
 from headproof.empirical.measure.corpus import Corpus, Integers
-from headproof.empirical.measure.setup import Model, Setup
+from headproof.empirical.measure.setup import Model, Setup, tokenizer_if_any
 from headproof.empirical.models import (
-    NoTokenizer,
     load_config,
-    load_tokenizer,
     open_checkpoint,
     require_context,
 )
@@ -74,7 +72,7 @@ def set_up(
     sizes = config.get_text_config()
     if require_heads and isinstance(heads := getattr(sizes, "num_attention_heads", None), int):
         require_heads(heads)
-    tokenizer = _tokenizer(model, protocol) if texts.tokenizer is None else texts.tokenizer
+    tokenizer = tokenizer_if_any(model, protocol) if texts.tokenizer is None else texts.tokenizer
     choosing, scoring = map(Corpus.of_text, _cut(protocol, tokenizer, texts))
     for corpus in (choosing, scoring):
         corpus.require_vocabulary(sizes.vocab_size)
@@ -100,13 +98,6 @@ def _not_causal(config: PreTrainedConfig) -> InputError:
         f"{config.model_type} is {kind}, and pruning is scored by next-token loss: "
         "pass a causal language model"
     )
-
-
-def _tokenizer(model: Model, protocol: Protocol) -> Any:
-    try:
-        return load_tokenizer(model, protocol)
-    except NoTokenizer:
-        return None  # Token ids need none, and reading a text without one has its own error.
 
 
 def _cut(protocol: Protocol, tokenizer: Any, texts: Texts) -> tuple[Windows, Windows]:

@@ -134,8 +134,8 @@ class Plan:
 
 def _read_layers(saved: _Saved) -> tuple[Changes, ...]:
     heads, sizes = saved.architecture.heads, saved.architecture.value_sizes
-    lists = {"value_sizes": sizes, "plan": saved.plan, "gains": saved.gains, "means": saved.means}
-    for name, entries in lists.items():
+    lists = (sizes, saved.plan, saved.gains, saved.means)
+    for name, entries in zip(("value_sizes", "plan", "gains", "means"), lists, strict=True):
         if entries is not None and len(entries) != len(heads):
             raise InputError(f"{name} has {len(entries)} layers, and heads has {len(heads)}")
     layers = []

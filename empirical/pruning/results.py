@@ -82,31 +82,33 @@ def judge_comparisons(
     rules, layers = request.rules, experiment.choosing.structure.layers
     counts = sorted({result["per_layer"] for result in document["results"]} - {0})
     shares_values = any(len(set(layer.groups)) < layer.heads for layer in layers)
-    comparisons = {
-        "values-beat-rows": (
-            "Removal by output distance costs less than removal by attention rows.",
-            "output_distance",
-            [rule for rule in rules if rows_of(rule)],
-        ),
-        "slot-beats-removal": (
-            "Where heads share values, substitution costs less than every removal rule.",
-            "slot",
-            [rule for rule in rules if only_removes(rule) and shares_values],
-        ),
-        "guarded-beats-others": (
-            "The guarded rule, which is not the paper's, costs less than every other rule.",
-            "guarded",
-            [rule for rule in rules if rule != "guarded"],
-        ),
-    }
+    comparisons: list[Document] = [
+        {
+            "id": "values-beat-rows",
+            "description": "Removal by output distance costs less than removal by attention rows.",
+            "rule": "output_distance",
+            "cheaper_than": [rule for rule in rules if rows_of(rule)],
+        },
+        {
+            "id": "slot-beats-removal",
+            "description": "Where heads share values, substitution costs less than any removal.",
+            "rule": "slot",
+            "cheaper_than": [rule for rule in rules if only_removes(rule) and shares_values],
+        },
+        {
+            "id": "guarded-is-no-worse",
+            "description": "The guarded rule, which is not the paper's, costs no more than others.",
+            "rule": "guarded",
+            "cheaper_than": [rule for rule in rules if rule != "guarded"],
+            "by": 0.0,
+        },
+    ]
     claims = [
         # The names are checked already, and may include a user's function.
-        RuleClaim.model_construct(
-            id=f"{id}:{count}", description=words, rule=rule, per_layer=count, cheaper_than=rivals
-        )
-        for id, (words, rule, rivals) in comparisons.items()
+        RuleClaim.model_construct(**keys | {"id": f"{keys['id']}:{count}", "per_layer": count})
+        for keys in comparisons
         for count in counts
-        if rivals and rule in rules
+        if keys["rule"] in rules and keys["cheaper_than"]
     ]
     level, command = corrected(LEVEL, len(claims)), _command(experiment, request)
     return [verdict_record(c, "rule", c.finding(document, level), level, command) for c in claims]

@@ -134,8 +134,8 @@ def _show(document: Record) -> None:
     _show_losses(document["results"])
     _show_layers(document)
     _show_vetoes(document["results"])
-    if document["claims"]:
-        show_claims(document["claims"], "Comparisons, by the lead in loss over the closest rival")
+    if claims := [c | {"id": f"{c['id']} (over {c['rival']})"} for c in document["claims"]]:
+        show_claims(claims, "Leads in loss")
     for theorem in document["theorems"]:
         grounds = theorem["reason"] or f"{theorem['instances']} substitutions in real layers"
         terminal.say(f"{theorem['id']}: {theorem['status']} ({grounds})")

@@ -55,13 +55,14 @@ class _CostClaim(Claim):
 
 
 class RuleClaim(_CostClaim):
-    """With `cheaper_than`, the rule's loss is below each of theirs by more than `by` nats."""
+    """With `cheaper_than`, the rule's loss is below each of theirs by at least `by` nats."""
 
     rule: _Rule
     per_layer: int = Field(default=1, ge=0, le=10**6)
     removal: Removal = "zero"
     cheaper_than: list[_Rule] = Field(default_factory=list)
     by: Bound = 0.0
+    """If it is not given, an exact tie fails."""
 
     @field_validator("cheaper_than", mode="before")
     @classmethod
@@ -87,7 +88,7 @@ class RuleClaim(_CostClaim):
 
     def judge(self, evidence: Evidence, level: float) -> Finding:
         inputs = {"rules": [self.rule, *self._rivals], "per_layer": [self.per_layer]}
-        options = inputs | {"removal": self.removal} | self._evaluation
+        options: dict[str, Any] = inputs | {"removal": self.removal} | self._evaluation
 
         def compute() -> Document:
             from headproof.empirical.pruning.api import prune
@@ -127,7 +128,7 @@ class RuleClaim(_CostClaim):
         found = Finding(
             subject, lead, self.by, windows=len(losses[rival]), details={"rival": rival}
         )
-        if losses[rival] == losses[self.rule] and lead.value == self.by:
+        if losses[rival] == losses[self.rule] and "by" not in self.model_fields_set:
             return replace(found, verdict=ClaimStatus.FAILS, reason="the two cost exactly the same")
         return found
 

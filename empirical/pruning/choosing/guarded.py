@@ -93,13 +93,13 @@ class Guarded:
         survey = self.survey
         distances = np.vstack([survey.slot_distances(layer), survey.removal_distances(layer)])
         slopes = screened.slope + _SLOPE_ERRORS * screened.slope_error
-        figures = (distances, slopes, _steadied(screened.curvature, distances))
+        curvatures = _steadied(screened.curvature, distances)
         heads = distances.shape[1]
         for at in np.ndindex(distances.shape):
             head, donor = at[1], None if at[0] == heads else at[0]
             if room.allows(head, donor):
                 change = survey.removed(layer, head) if donor is None else Change(donor)
-                yield _Candidate(head, change, *(float(figure[at]) for figure in figures))
+                yield _Candidate(head, change, distances[at], slopes[at], curvatures[at])
 
     def _trial_ids(self) -> Tensor:
         corpus = self.survey.setup.corpus

@@ -39,11 +39,11 @@ class Survey:
     removal: Removal
 
     def norms(self, layer: int) -> Floats:
-        return np.sqrt(self._mean(layer, "output_gram").diagonal().clip(0))
+        return _root(self._mean(layer, "output_gram").diagonal())
 
     def output_distances(self, layer: int) -> Floats:
         gram = self._mean(layer, "output_gram")
-        return np.sqrt((gram.diagonal() + gram.diagonal()[:, None] - 2 * gram).clip(0))
+        return _root(gram.diagonal() + gram.diagonal()[:, None] - 2 * gram)
 
     def row_distances(self, layer: int, rule: str) -> Floats:
         distances = self._mean(layer, f"rows.{rule}")
@@ -65,7 +65,7 @@ class Survey:
         own = self.norms(layer) ** 2
         aligned = (donated + own - self._mean(layer, "slot_squared")) / 2  # ⟨z_g·W_h, o_h⟩
         gains = np.divide(aligned, donated, out=np.zeros_like(donated), where=donated > 0)
-        return gains, np.sqrt((own - gains * aligned).clip(0))
+        return gains, _root(own - gains * aligned)
 
     def removal_distances(self, layer: int) -> Floats:
         """How far removing each head moves the layer's output."""
@@ -73,7 +73,7 @@ class Survey:
             return self.norms(layer)
         means = self._moments[layer].first
         kept = torch.einsum("hi,hij,hj->h", means, self._slot_grams(layer), means).numpy()
-        return np.asarray(np.sqrt((self.norms(layer) ** 2 - kept).clip(0)))
+        return _root(self.norms(layer) ** 2 - kept)
 
     def removed(self, layer: int, head: int) -> Change:
         if self.removal == "zero":
@@ -109,3 +109,8 @@ class Survey:
             for batch in track(batches(corpus, protocol.batch_size), "batches averaged"):
                 run_base_model(structure.model, corpus.ids(batch))
         return moments
+
+
+def _root(squares: Floats) -> Floats:
+    """Rounding can leave a difference of squares just below 0."""
+    return np.sqrt(np.maximum(squares, 0))

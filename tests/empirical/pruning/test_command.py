@@ -96,7 +96,8 @@ def test_a_comparison_of_rules_is_judged_against_its_closest_rival(check, prune)
 
 
 def test_rules_that_tie_are_not_cheaper_than_each_other(check):
-    assert check('rule = "slot"\nper_layer = 0\ncheaper_than = ["norm"]').status == 1
+    tie = 'rule = "slot"\nper_layer = 0\ncheaper_than = ["norm"]\n'
+    assert (check(tie).status, check(f"{tie}by = 0").status) == (1, 0)
 
 
 def test_a_saved_plan_is_kept_under_test(check, prune, tmp_path, monkeypatch):
