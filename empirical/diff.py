@@ -18,6 +18,7 @@ from headproof.theory.support.documents import Document, Format
 from headproof.theory.support.errors import InputError
 
 FORMAT = Format("diff")
+# Not imported from `auditing`, which loads torch.
 _AUDIT = Format("audit")
 
 _MODEL_KEYS = ("name", "revision", "weights_sha256", "family", "dtype")

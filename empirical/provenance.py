@@ -19,6 +19,7 @@ _WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 _COMPANIONS = ("*config.json", "*.index.json", "tokenizer*", "*tokens*.json", "vocab*", "merges*")
 _COMPANIONS_BY_ENDING = ("*.model", "*.tiktoken", "*.codes", "*.py")
 _LARGEST_FILE_ALWAYS_HASHED = 2**30
+_SECONDS_FOR_THE_HUB = 5
 
 
 def versions() -> Document:
@@ -78,17 +79,19 @@ def model_folder(model: str | Path, revision: str | None) -> Path | None:
 
 
 def _commit(name: str, revision: str | None) -> str | None:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     key = {"last commit of": name, "revision": revision}
-    last_seen = cache.recall(key)
+    last_seen = (cache.recall(key) or b"").decode() or None
     try:
-        commit = Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
-    except errors.LocalEntryNotFoundError:
-        return last_seen.decode() if last_seen else None
-    except Exception:  # Loading the model comes next, and explains what is wrong.
-        return None
-    if commit.encode() != last_seen:
+        url = hf_hub_url(name, "config.json", revision=revision)
+        commit = get_hf_file_metadata(url, timeout=_SECONDS_FOR_THE_HUB).commit_hash
+    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
+        return None  # Loading the model comes next, and explains what is wrong.
+    except Exception:  # Each network library has errors of its own.
+        folder = model_folder(name, revision)
+        commit = folder.name if folder else last_seen
+    if commit and commit != last_seen:
         cache.keep(key, commit.encode())
     return commit
 

@@ -61,7 +61,10 @@ def read_claims(path: str | Path, rows: list[str] | None = None) -> ClaimsFile:
     path = Path(path)
     text = read_text(path, limit=MOST_BYTES)
     places = Places(path, text)
-    layout = _validated(_Layout, _parse(text, path), places, TOP)
+    data = _parse(text, path)
+    if isinstance(data.get("claim"), dict):
+        raise InputError(f"{places.name(TOP, 'claim')}: start each claim with [[claim]]")
+    layout = _validated(_Layout, data, places, TOP)
     FORMAT.expect({"kind": FORMAT.kind, "format": layout.format}, path)
     asked = _rows(layout.protocol.pop("rows", list(DEFAULT_ROWS)), path.parent, places)
     protocol = _protocol(layout.protocol, path.parent, places)

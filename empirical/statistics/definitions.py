@@ -5,7 +5,7 @@ A definition takes one layer's `Means`, and keeps their last axis, which is that
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
@@ -27,7 +27,8 @@ class Statistic:
     """A figure `of` a layer, a head or a pair of heads. Those of layers make up the summary.
 
     `chance` and `cases` take the number of heads. A statistic with `cases` is a share of that
-    many yes-or-no answers in each layer, so it moves in steps.
+    many yes-or-no answers in each layer, so it moves in steps. One that `counts_queries` is
+    a measured share of queries.
     """
 
     name: str
@@ -37,13 +38,14 @@ class Statistic:
     least_heads: int = 1
     chance: Callable[[int], float] | None = None
     cases: Callable[[int], int] | None = None
+    counts_queries: bool = False
 
 
 def statistics(rows: Iterable[str]) -> dict[str, Statistic]:
     """All statistics by name, where the dissimilarities `rows` are measured."""
     found = [
         _measured("sink_mass", "head", _SHARE),
-        _measured("sink_is_argmax", "head", _SHARE),
+        replace(_measured("sink_is_argmax", "head", _SHARE), counts_queries=True),
         Statistic("output_norm", "head", _output_norm, _SIZE),
         _measured("centered_lse", "head", _SIZE),
         Statistic("output_distance", "pair", _output_distance, _SIZE),

@@ -83,8 +83,9 @@ class Estimator:
         elif statistic.cases is not None:
             cases = min(statistic.cases(self.heads[layer]) for layer in layers) * len(layers)
             estimate = self._allow_a_step(estimate, statistic, layers, level, 1 / cases)
-        elif statistic.name == "sink_is_argmax":
-            estimate = self._allow_unseen_queries(estimate, layers[0], level)
+        elif statistic.counts_queries:
+            tally = self.measurements.layers[layers[0]][statistic.name]
+            estimate = self._allow_unseen_queries(estimate, tally.counts.sum(axis=0), level)
         return estimate.within(statistic.bounds)
 
     def _allow_a_step(
@@ -109,10 +110,9 @@ class Estimator:
             high=np.maximum(estimate.high, above) if may_rise else estimate.high,
         )
 
-    def _allow_unseen_queries(self, estimate: Estimate, layer: int, level: float) -> Estimate:
+    def _allow_unseen_queries(self, estimate: Estimate, queries: Floats, level: float) -> Estimate:
         """A share of queries that was always 0 or 1 has no variance, and is still not certain."""
-        queries = self.measurements.layers[layer]["sink_is_argmax"].counts.sum(axis=0)
-        reach = critical_value(level, self.blocks) ** 2 / queries
+        reach = critical_value(level, self.blocks) ** 2 / np.maximum(queries, 1)
         return replace(
             estimate,
             low=np.minimum(estimate.low, estimate.value - reach),

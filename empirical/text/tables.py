@@ -65,7 +65,10 @@ def _find_header(top: list[str], name: str, field: str | None) -> tuple[int, str
     for index, line in enumerate(top):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
-            if find_field(cells, field) is not None:
+            above = _cells(top[index - 1], separator) if index else []
+            # Under a full row, the field's name is only a value in some column.
+            is_in_body = len(above) == len(cells) > 1 and all(above)
+            if find_field(cells, field) is not None and not is_in_body:
                 return index, separator if len(cells) > 1 else _NO_SEPARATOR, cells
     first = next(line for line in top if line.strip())
     raise no_field(max((_cells(first, sep) for sep in _SEPARATORS), key=len), field, name)

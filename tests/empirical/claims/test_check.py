@@ -1,0 +1,211 @@
+import hashlib
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from unittest.mock import Mock
+from xml.etree import ElementTree
+
+import pytest
+
+from headproof.empirical import cache, provenance
+from headproof.empirical.claims.evidence import Evidence
+from headproof.empirical.protocol import Protocol
+
+TRUE = 'statistic = "abs_cosine"\nat_most = 0.9'
+FALSE = 'statistic = "agreement.kl.keep"\nat_most = 0.01'
+
+
+@pytest.fixture
+def open_claim(cli, write_claims):
+    """A claim whose bound is just beside the measured value."""
+    value = cli("check", write_claims(a=TRUE), "--json").json["claims"][0]["value"]
+    return f'statistic = "abs_cosine"\nat_most = {value + 0.002}'
+
+
+def test_exit_status_follows_the_worst_claim(cli, write_claims, open_claim):
+    assert cli("check", write_claims(a=TRUE)).status == 0
+    undecided = cli("check", write_claims(a=TRUE, b=open_claim))
+    assert undecided.status == 3
+    assert "windows would settle it" in undecided.out
+    failed = cli("check", write_claims(good=TRUE, open=open_claim, wrong=FALSE))
+    assert failed.status == 1
+    assert failed.out.index("wrong") < failed.out.index("open") < failed.out.index("good")
+
+
+def test_a_claim_has_the_audits_value_and_widens_with_company(cli, write_claims, project):
+    options = ("--text", project / "corpus.txt", "--windows", 12, "--length", 24, "--json")
+    audited = cli("audit", project / "model", *options).json["summary"]["abs_cosine"]
+    alone = cli("check", write_claims(a=TRUE), "--json").json["claims"][0]
+    among = cli("check", write_claims(**dict.fromkeys("abcde", TRUE)), "--json").json["claims"][0]
+    for key in ("value", "low", "high"):
+        assert alone[key] == pytest.approx(audited[key])
+    assert among["level"] == pytest.approx(0.99)
+    assert among["low"] < alone["low"] < alone["high"] < among["high"]
+
+
+def test_the_command_in_a_result_reproduces_it(cli, write_claims):
+    path = write_claims(**{"a": TRUE, "it's [b]*": FALSE})
+    failed = cli("check", path, "--json", "--seed", 3, "--windows", 9).json["claims"][1]
+    assert (failed["status"], failed["chance"], failed["at_most"]) == ("fails", 0.5, 0.01)
+    again = cli(*shlex.split(failed["reproduce"])[1:], "--json", "--no-cache")
+    assert again.json["claims"] == [failed]
+
+
+def test_a_result_records_what_it_rests_on(cli, write_claims, project, samples):
+    result = cli("check", write_claims(a=TRUE), "--json", "--out", project / "out").json
+    digests = [
+        hashlib.sha256((project / name).read_bytes()).hexdigest()
+        for name in ("model/model.safetensors", "corpus.txt")
+    ]
+    assert [result["model"]["weights_sha256"], result["protocol"]["text_sha256"]] == digests
+    assert result["versions"]["transformers"]
+    assert json.loads((project / "out" / "check.json").read_text()) == result
+    saved = json.loads((samples / "check.v1.json").read_text())
+    assert set(saved) <= set(result)
+    assert set(saved["claims"][0]) <= set(result["claims"][0])
+
+
+def test_a_rerun_imports_no_torch(cli, write_claims):
+    path = write_claims(a=TRUE, b=FALSE)
+    first = cli("check", path, "--json").json
+    # Digests of the code would differ if a file were edited between the two runs.
+    script = (
+        "import sys; sys.modules['torch'] = None\n"
+        "from headproof.empirical import provenance\n"
+        f"provenance.code_sha256 = lambda: {provenance.code_sha256()!r}\n"
+        "from headproof.cli import main; main()"
+    )
+    command = [sys.executable, "-c", script, "check", path, "--json"]
+    rerun = subprocess.run(command, capture_output=True, text=True)
+    assert rerun.returncode == 1, rerun.stderr
+    assert json.loads(rerun.stdout) == first
+
+
+def test_the_cache_follows_weights_text_protocol_and_versions(
+    cli, write_claims, project, runs, save_checkpoint, monkeypatch
+):
+    def measures_again(*options, path=project / "claims.toml"):
+        before = len(runs)
+        assert cli("check", path, *options).status == 0
+        return len(runs) > before
+
+    write_claims(a=TRUE)
+    assert measures_again()
+    write_claims(a=TRUE, b='statistic = "agreement.tv.drop"\nat_most = 1')
+    assert not measures_again("--batch-size", 2, "--seed", 1)
+    assert not measures_again(
+        path=shutil.copytree(project, project.with_name("moved")) / "claims.toml"
+    )
+    assert measures_again("--no-cache")
+    assert measures_again("--first-query", 3)
+    (project / "corpus.txt").write_text("Another text. " * 50)
+    assert measures_again()
+    save_checkpoint(project / "model", seed=1)
+    assert measures_again()
+    save_checkpoint(project / "model", seed=1, scale_attn_weights=False)
+    assert measures_again()
+    monkeypatch.setattr(provenance, "versions", lambda: {"torch": "0"})
+    assert measures_again()
+    for entry in cache.folder().iterdir():
+        entry.write_bytes(entry.read_bytes()[:-1] + b"?")
+    assert measures_again()
+    assert not measures_again()
+
+
+def test_a_cache_that_cannot_be_written_only_warns(cli, write_claims, project, monkeypatch):
+    monkeypatch.setenv("HEADPROOF_CACHE", str(project / "corpus.txt" / "cache"))
+    done = cli("check", write_claims(a=TRUE))
+    assert done.status == 0
+    assert "HEADPROOF_CACHE" in done.err
+
+
+def test_an_experiment_is_cached_by_the_content_of_its_inputs(project):
+    def recalled(plan, result):
+        (project / "plan.json").write_text(plan)
+        evidence = Evidence(str(project / "model"), Protocol(), {})
+        return evidence.cached("trial", lambda: {"n": result}, plan=project / "plan.json")["n"]
+
+    assert [recalled("a", 1), recalled("a", 2), recalled("b", 3)] == [1, 1, 3]
+
+
+def test_offline_a_hub_model_is_the_commit_last_seen(monkeypatch):
+    import huggingface_hub
+
+    def commit(answer):
+        ask = Mock(
+            side_effect=[answer if isinstance(answer, Exception) else Mock(commit_hash=answer)]
+        )
+        monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", ask)
+        return (provenance.model_identity("some/model", None) or {}).get("commit")
+
+    offline = ConnectionError()
+    gone = huggingface_hub.errors.RepositoryNotFoundError("gone", response=Mock(headers={}))
+    answers = (offline, "old", offline, "new", gone)
+    assert list(map(commit, answers)) == [None, "old", "old", "new", None]
+
+
+def test_a_users_dissimilarity_is_found_beside_the_file(cli, write_claims, project):
+    (project / "own.py").write_text("def tv(p, q):\n    return abs(p - q).sum() / 2\n")
+    protocol = '[protocol]\nwindows = 2\nlength = 6\nrows = ["own.py:tv", "tv"]\n'
+    path = write_claims(protocol, a='statistic = "rows.*.keep"\npair = ["1.0", "1.3"]\nat_most = 1')
+    own, built_in = cli("check", path, "--json").json["claims"]
+    assert {own["id"], built_in["id"]} == {"a:own.py:tv.keep", "a:tv.keep"}
+    assert own["value"] == pytest.approx(built_in["value"], rel=1e-4)
+
+
+def test_mistakes_are_reported_before_the_model_runs(cli, write_claims, runs):
+    path = write_claims(a=TRUE, b='statistic = "sink_mass"\nhead = "1.4"\nat_most = 1')
+    cli("check", path).assert_bad_input("line 10", "no head 1.4", "1.3")
+    cli("check", write_claims(a=TRUE + "\nlayer = 2")).assert_bad_input("no layer 2")
+    cli("check", write_claims(first=TRUE), "--only", "frist").assert_bad_input("'first'")
+    assert not runs
+    cli("check", write_claims(a=TRUE), "--windows", 999).assert_bad_input("too short")
+    cli("check", write_claims(a=TRUE), "--text", "absent.txt").assert_bad_input("absent.txt")
+    cli("check", write_claims(a=TRUE), "--model", "./absent").assert_bad_input("absent")
+
+
+def test_what_is_not_measurable_does_not_pass(cli, write_claims, project, save_checkpoint):
+    save_checkpoint(project / "model", num_attention_heads=2)
+    done = cli("check", write_claims(a='statistic = "norm_r2"\nat_most = 1'), "--json")
+    assert done.status == 3
+    assert "3 heads" in done.json["claims"][0]["reason"]
+
+
+def test_junit_and_markdown_keep_text_as_text(cli, write_claims, project, open_claim):
+    odd = r"<b>&|`[x](y)\u0000\n# z"
+    path = write_claims(**{"good": TRUE, odd: FALSE, "open": open_claim})
+    assert (
+        cli("check", path, "--junit", project / "j.xml", "--markdown", project / "s.md").status == 1
+    )
+    suite = ElementTree.parse(project / "j.xml").find("testsuite")
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["3", "1", "1"]
+    cases = suite.findall("testcase")
+    assert [case[0].tag for case in cases] == ["system-out", "failure", "skipped"]
+    assert cases[1].get("name").startswith("<b>&|`[x](y)")
+    rows = [line for line in (project / "s.md").read_text().splitlines() if line.startswith("|")]
+    assert len(rows) == 5
+    assert rows[2].startswith(r"| \<b\>\&\|\`[x\](y)\\x00\\n\# z | fails |")
+
+
+def test_init_writes_claims_that_hold_and_catch_a_change(
+    cli, project, runs, save_checkpoint, monkeypatch, samples
+):
+    monkeypatch.chdir(project)
+    options = ("model", "--text", "corpus.txt", "--windows", 32, "--length", 24, "--out", "ci")
+    written = cli("init", *options, "--json").json
+    assert set(json.loads((samples / "init.v1.json").read_text())) <= set(written)
+    assert len(written["written"]) >= 6
+    cli("init", *options).assert_bad_input("exists", "--force")
+    assert "headproof check ci/claims.toml" in cli("init", *options, "--force").out
+    monkeypatch.chdir(project.parent)
+    assert cli("check", "project/ci/claims.toml").status == 0
+    assert len(runs) == 1
+    save_checkpoint(project / "model", seed=1)
+    assert cli("check", "project/ci/claims.toml").status == 1
+
+
+@pytest.mark.checkpoint
+def test_the_example_holds_on_gpt2(cli, samples):
+    assert cli("check", samples.parents[1] / "examples" / "claims.toml").status == 0

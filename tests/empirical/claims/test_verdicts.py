@@ -1,0 +1,99 @@
+import math
+
+import numpy as np
+import pytest
+
+from headproof.empirical.claims.evidence import Evidence
+from headproof.empirical.claims.findings import Finding
+from headproof.empirical.claims.kinds import KINDS
+from headproof.empirical.measurements import Measurements
+from headproof.empirical.protocol import Protocol
+from headproof.empirical.statistics import Estimate, mean_interval
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "least", "most", "status"),
+    [
+        (0.4, 0.6, 0.4, 0.6, "holds"),
+        (0.4, 0.6, None, 0.5, "inconclusive"),
+        (0.4, 0.6, 0.6, None, "inconclusive"),
+        (0.4, 0.6, 0.45, 0.55, "inconclusive"),
+        (0.4, 0.6, 0.61, None, "fails"),
+        (0.4, 0.6, 0.0, 0.39, "fails"),
+        (0.4, math.inf, 0.0, None, "holds"),
+        (math.nan, math.nan, 0.0, None, "inconclusive"),
+        (math.nan, math.nan, None, 0.0, "inconclusive"),
+    ],
+)
+def test_the_whole_interval_decides(low, high, least, most, status):
+    estimate = Estimate(*np.array([(low + high) / 2, low, high, 0.05]))
+    assert Finding("x", estimate, least, most).status == status
+
+
+def test_the_estimated_windows_would_settle_the_claim_and_far_fewer_would_not():
+    def finding(windows):
+        values = np.random.default_rng(0).normal(size=windows)
+        values = (values - values.mean()) / values.std(ddof=1)
+        return Finding("x", mean_interval(values), at_most=0.1, windows=windows)
+
+    needed = finding(16).windows_needed(0.95)
+    assert finding(needed).status == "holds"
+    assert finding(needed // 2).status == "inconclusive"
+    assert finding(needed).windows_needed(0.95) is None
+    assert Finding("x", mean_interval([1, -1]), at_most=0, windows=2).windows_needed(0.95) is None
+
+
+def judge(means, **claim):
+    """Judge a claim on 16 windows of these means, by (layer, quantity), with 1% of noise."""
+    measurements, random = Measurements(16), np.random.default_rng(0)
+    for (layer, name), mean in means.items():
+        sums = mean * random.normal(1, 0.01, (16, *np.shape(mean)))
+        measurements.add(layer, name, range(16), sums, np.ones(16))
+    evidence = Evidence("", Protocol(), {}, measurements=measurements)
+    kind = next(KINDS[key] for key in KINDS if key in claim)
+    return kind.model_validate({"id": "a"} | claim).judge(evidence, 0.95)
+
+
+@pytest.mark.parametrize(
+    ("layer", "bounds", "status", "subject"),
+    [
+        ("any", {"at_most": 1.5}, "holds", "layer 1"),
+        ("any", {"at_most": 1.1}, "fails", "layer 1"),
+        ("any", {"at_least": 2, "at_most": 2.5}, "fails", "layer 0"),
+        ("any", {"at_most": 1.2}, "inconclusive", "layer 1"),
+        ("all", {"at_most": 4}, "fails", "layer 2"),
+        ("all", {"at_most": 5}, "inconclusive", "layer 2"),
+        ("all", {"at_most": 6}, "holds", "layer 2"),
+        (0, {"at_least": 2.9}, "holds", "layer 0"),
+    ],
+)
+def test_claims_on_layers(layer, bounds, status, subject):
+    means = {(at, "effective_heads.raw"): value for at, value in enumerate([3, 1.2, 5])}
+    means |= {(at, "sink_mass"): np.ones(6) for at in range(3)}
+    finding = judge(means, statistic="effective_heads.raw", layer=layer, **bounds)
+    assert finding.status == status
+    assert subject in finding.subject
+
+
+MATRIX = np.array([[0, 1, 4, 4], [9, 0, 4, 4], [4, 9, 0, 1], [16, 9, 9, 0]])
+
+
+@pytest.mark.parametrize(
+    ("head", "nearest", "by", "status"),
+    [
+        ("0.0", "0.1", "rows.js.keep", "holds"),
+        ("0.0", "0.2", "rows.js.keep", "fails"),
+        ("0.1", "0.2", "rows.js.keep", "inconclusive"),
+        ("0.0", "0.2", "slot_distance", "holds"),
+        ("0.0", "0.1", "slot_distance", "fails"),
+        ("0.0", "0.1", "output_distance", "inconclusive"),
+    ],
+)
+def test_nearest_heads(head, nearest, by, status):
+    means = {(0, "rows.js.keep"): MATRIX, (0, "slot_squared"): MATRIX}
+    assert judge(means, head=head, nearest=nearest, by=by).status == status
+
+
+def test_a_pair_is_donor_then_recipient():
+    claim = {"statistic": "slot_distance", "pair": ["0.3", "0.0"], "at_least": 3.9}
+    assert judge({(0, "slot_squared"): MATRIX}, **claim).status == "holds"

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from headproof.empirical.statistics import Estimator, describe, mean_interval, paired_interval
+from headproof.empirical.statistics import intervals as intervals_module
+
+TRIALS = 200
+
+
+def coverage(means, measured, windows, level=0.95, trials=TRIALS):
+    """By statistic, whether each trial's interval held the population's value."""
+    whole, random = Estimator(measured(means)), np.random.default_rng(windows)
+    truths = {n: whole.summary(n).value for n, s in whole.statistics.items() if s.of == "layer"}
+    covered = {name: [] for name in truths}
+    for seed in range(trials):
+        trial = Estimator(
+            measured(means, random.integers(whole.measurements.windows, size=windows)), seed
+        )
+        for name, truth in truths.items():
+            estimate = trial.summary(name, level)
+            covered[name].append(estimate.low <= truth <= estimate.high)
+    return covered
+
+
+@pytest.mark.parametrize("windows", [2, 5, 16, 50])
+def test_intervals_cover_as_stated(population, measured, windows):
+    covered = coverage(population(2000), measured, windows)
+    # 0.9 is over three standard errors of the simulation below 0.95.
+    assert {name: np.mean(hits) for name, hits in covered.items() if np.mean(hits) < 0.9} == {}
+    assert np.mean(list(covered.values())) >= 0.95
+
+
+def test_corrected_intervals_cover_together(population, measured):
+    covered = coverage(population(2000, seed=1), measured, 16, intervals_module.corrected(0.95, 15))
+    assert np.all(list(covered.values()), axis=0).mean() >= 0.92
+
+
+def test_the_simulation_catches_intervals_that_are_too_narrow(population, measured, monkeypatch):
+    monkeypatch.setattr(intervals_module, "critical_value", lambda level, units: 1.0)
+    assert np.mean(coverage(population(2000), measured, 16, trials=60)["gauge_share"]) < 0.9
+
+
+def test_intervals_narrow_as_windows_grow(population, measured):
+    few, many = (Estimator(measured(population(n))).summary("abs_cosine") for n in (16, 1600))
+    assert many.high - many.low < (few.high - few.low) / 5
+
+
+def test_one_window_leaves_the_whole_range_open(population, measured):
+    summary = describe(measured(population(1)))["summary"]
+    assert (summary["sink_heads"]["low"], summary["sink_heads"]["high"]) == (0, 1)
+    assert summary["effective_heads.raw"]["high"] == "inf"
+    assert "one window" in summary["abs_cosine"]["reason"]
+
+
+def test_a_few_windows_that_agree_are_not_certainty(measured):
+    estimator = Estimator(measured({(0, "sink_is_argmax"): [[1, 1, 1, 0]] * 3}))
+    share, heads = estimator.summary("sink_heads"), estimator.in_layer("sink_is_argmax", 0)
+    assert share.low <= 0.5 < share.value < share.high
+    assert (heads.low[:3] < 1).all()
+    assert heads.high[3] > 0
+
+
+def test_blocks_of_padding_are_not_counted_as_evidence(population, measured):
+    measurements = measured(population(8))
+    for tallies in measurements.layers.values():
+        for tally in tallies.values():
+            tally.sums[1:] = tally.counts[1:] = 0
+    estimate = Estimator(measurements).summary("abs_cosine")
+    assert (estimate.low, estimate.high) == (0, 1)
+
+
+def test_a_linear_statistic_has_no_monte_carlo_error(population, measured):
+    means = population(20, layers=1)
+    direct = mean_interval(means[0, "effective_heads.raw"])
+    for seed in (0, 1):
+        resampled = Estimator(measured(means), seed).summary("effective_heads.raw")
+        assert (resampled.low, resampled.high) == pytest.approx(
+            (float(direct.low), float(direct.high))
+        )
+
+
+def test_a_symmetric_sample_gets_students_interval():
+    first, second = np.array([1.0, 4, 6, 9, 5]), np.array([1.0, 1, 1, 1, 1])
+    ours = paired_interval(first, second, level=0.99)
+    assert (ours.low, ours.high) == pytest.approx(
+        stats.ttest_rel(first, second).confidence_interval(0.99)
+    )
+
+
+def test_skewed_values_are_covered_better_than_by_students_interval():
+    values = np.random.default_rng(0).lognormal(size=(16, 4000))
+    ours, truth = mean_interval(values), np.exp(0.5)
+    students = stats.ttest_1samp(values, truth).pvalue > 0.05
+    assert students.mean() + 0.02 < np.mean((ours.low <= truth) & (truth <= ours.high))
+
+
+def test_neighbouring_windows_that_share_a_topic_widen_the_interval():
+    values = np.repeat(np.random.default_rng(0).normal(size=32), 10)
+    assert mean_interval(values, neighbours=True).error > 3 * mean_interval(values).error
+
+
+def test_weights_and_missing_units():
+    assert mean_interval([1, 3, np.nan], [3, 1, 0]).value == 1.5
+    assert mean_interval([]).to_dict()["value"] is None
+    assert mean_interval([2.0]).to_dict() == {"value": 2.0, "low": "-inf", "high": "inf"}
+    assert mean_interval([1, np.nan]).to_dict() == {"value": None, "low": None, "high": None}
