@@ -66,11 +66,12 @@ def _centered(vector: Quantity) -> Quantity:
     return vector - np.mean(vector)
 
 
-def _on_masses(formula: Formula) -> Formula:
+def on_masses(formula: Formula) -> Formula:
+    """The formula on (s, x) and (t, y)."""
     return lambda p, q: formula(binary_row(p), binary_row(q))
 
 
-def _on_content(formula: Formula, weight: Formula = lambda x, y: 1) -> Formula:
+def on_content(formula: Formula, weight: Formula = lambda x, y: 1) -> Formula:
     """weight(x, y) · formula(a, b)."""
     return lambda p, q: (
         weight(content_mass(p), content_mass(q)) * formula(content_row(p), content_row(q))
@@ -135,29 +136,29 @@ def f_divergence(f: Callable[[Quantity], Quantity], id: str = "f-divergence") ->
         return y * np.sum(b * (f(x / y * a / b) - f(x / y)))
 
     words = "D_f = D_f,bin + y·Σ bᵢ·(f(ρ·aᵢ/bᵢ) − f(ρ)), with ρ = x/y"
-    return Dissimilarity(id, formula, _on_masses(formula), content_part, words)
+    return Dissimilarity(id, formula, on_masses(formula), content_part, words)
 
 
 _BUILT_IN = (
     Dissimilarity(
         "kl",
         kl,
-        _on_masses(kl),
-        _on_content(kl, lambda x, y: x),
+        on_masses(kl),
+        on_content(kl, lambda x, y: x),
         "KL = KL_bin + x·KL(a‖b)",
     ),
     Dissimilarity(
         "js",
         js,
-        _on_masses(js),
+        on_masses(js),
         _js_content,
         "JS = JS_bin + (x+y)/2 · JS_π(a, b), with π = x/(x+y)",
     ),
     Dissimilarity(
         "chi2",
         chi2,
-        _on_masses(chi2),
-        _on_content(chi2, lambda x, y: x**2 / y),
+        on_masses(chi2),
+        on_content(chi2, lambda x, y: x**2 / y),
         "χ² = χ²_bin + (x²/y)·χ²(a‖b)",
     ),
     Dissimilarity(
@@ -170,8 +171,8 @@ _BUILT_IN = (
     Dissimilarity(
         "sqhellinger",
         sqhellinger,
-        _on_masses(sqhellinger),
-        _on_content(sqhellinger, lambda x, y: np.sqrt(x * y)),
+        on_masses(sqhellinger),
+        on_content(sqhellinger, lambda x, y: np.sqrt(x * y)),
         "H² = H²_bin + √(xy)·H²(a, b)",
         split_name="hellinger",
     ),
@@ -179,7 +180,7 @@ _BUILT_IN = (
         "sqeuclidean",
         sqeuclidean,
         _euclidean_sink,
-        _on_content(sqeuclidean, lambda x, y: x * y),
+        on_content(sqeuclidean, lambda x, y: x * y),
         "‖p−q‖² = (s−t)² + (x−y)(x‖a‖² − y‖b‖²) + xy‖a−b‖²",
         split_name="euclidean",
     ),
@@ -187,7 +188,7 @@ _BUILT_IN = (
         "sqaitchison",
         sqaitchison,
         lambda p, q: (_balance(p) - _balance(q)) ** 2,
-        _on_content(sqaitchison),
+        on_content(sqaitchison),
         "d_A² = (σ(p) − σ(q))² + d_A²(a, b), with σ(p) = √((n−1)/n)·(ln s − mean ln(x·aᵢ))",
         undefined_when="both rows are 0 on the same token",
         is_infinite_across_zeros=True,
