@@ -31,7 +31,7 @@ from headproof.theory.verdicts import Status
 
 Function = Callable[..., Any] | str
 
-_BUDGET, _BUDGET_IF_HEAVY = 6000, 1500
+_BUDGET, _BUDGET_IF_HEAVY = 4000, 1500
 _LEAST_BUDGET = 50
 _MOST_TOKENS = 1024
 

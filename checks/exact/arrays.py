@@ -19,8 +19,9 @@ from headproof.checks.exact import reals
 from headproof.checks.exact.constants import constant, rational
 from headproof.checks.exact.forms import Ball
 from headproof.checks.exact.reals import CannotEvaluate, Real
+from headproof.theory.terms import Quantity
 
-Entries = NDArray[np.object_]
+Entries = NDArray[Any]
 Operation = Callable[..., Any]
 
 # By dotted name, such as "numpy.log". The modules in `libraries` fill it.
@@ -147,8 +148,10 @@ class Array:
     def __format__(self, _specification: str) -> str:
         return "<exact>"
 
-    def __float__(self) -> NoReturn:
-        raise CannotEvaluate("it passes a number to code that takes only floats")
+    def __float__(self) -> float:
+        if self.literal is None:
+            raise CannotEvaluate("it passes a number to code that takes only floats")
+        return self.literal
 
     def __array__(self, *_arguments: Any, **_options: Any) -> NoReturn:
         raise CannotEvaluate("it passes a row to code that takes only floats")
@@ -217,7 +220,8 @@ def entries_of(value: Any) -> Entries:
     return np.asarray(_real(value), dtype=object)
 
 
-def exact(value: Any) -> Array:
+def exact(value: Any) -> Quantity:
+    """An `Array`, typed as NumPy's functions would take it."""
     return Array(entries_of(value))
 
 
@@ -239,12 +243,15 @@ def ranks(array: Any) -> NDArray[np.float64]:
     entries = entries_of(array)
     if any(map(reals.is_nan, entries.flat)):
         raise CannotEvaluate("it sorts NaN")
-    flat = entries.ravel()
-    by_value = cmp_to_key(lambda i, j: int(reals.order(flat[i], flat[j])))
-    increasing = sorted(range(flat.size), key=by_value)
-    result = np.zeros(flat.size)
+    flat = entries.ravel().tolist()
+
+    def compare(first: int, second: int) -> int:
+        return int(reals.order(flat[first], flat[second]))
+
+    increasing = sorted(range(len(flat)), key=cmp_to_key(compare))
+    result = np.zeros(len(flat))
     for before, index in pairwise(increasing):
-        result[index] = result[before] + reals.order(flat[index], flat[before])
+        result[index] = result[before] + compare(index, before)
     return result.reshape(entries.shape)
 
 

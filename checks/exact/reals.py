@@ -144,7 +144,7 @@ def power(base: Real, exponent: Real) -> Real:
 
 def absolute(x: Real) -> Real:
     if not isinstance(x, Ball):
-        return abs(x)
+        return -x if x < 0 else x
     if (known := known_sign(x)) is None:
         return _ball(abs(x.enclosure), "absolute", x)
     return x if known > 0 else negative(x)

@@ -10,7 +10,7 @@ import sys
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from functools import partial
-from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType, new_class
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,7 +25,9 @@ _NUMERIC_LIBRARIES = ("numpy", "scipy", "torch", "math")
 class Numbers(Protocol):
     """A kind of number that the copy computes with."""
 
-    names: Collection[str]  # The dotted names that `call` knows.
+    @property
+    def names(self) -> Collection[str]:
+        """The dotted names that `call` knows."""
 
     def call(self, name: str, /, *arguments: Any, **options: Any) -> Any: ...
 
@@ -45,6 +47,7 @@ class Mirror:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
         self.stand_ins_used: set[str] = set()
+        self.constants: set[float] = set()  # The floats met so far in the user's code.
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._scopes: dict[int, _Scope] = {}
         self._names: dict[int, str] = {}
@@ -70,6 +73,8 @@ class Mirror:
         self._copies[id(value)] = value, twin  # Holding the original keeps its id unique.
 
     def _new_copy(self, value: Any) -> Any:
+        if isinstance(value, float):
+            self.constants.add(value)
         if _holds_floats(value):
             return self.numbers.constant(value)
         if isinstance(value, ModuleType):
@@ -80,11 +85,13 @@ class Mirror:
             return type(value)((key, self.copy(item)) for key, item in value.items())
         if isinstance(value, staticmethod | classmethod):
             return type(value)(self.copy(value.__func__))
-        return self._callable(value) if callable(value) else value
+        return self._callable(value) if callable(value) or value is np.r_ else value
 
     def _callable(self, value: Any) -> Any:
         if name := self._name_of(value):
             return _StandIn(self, value, name)
+        if value is getattr(sys.modules.get("torch"), "is_tensor", None):
+            return partial(self._isinstance, classes=sys.modules["torch"].Tensor)
         if isinstance(value, Dissimilarity):
             return self.copy(value.formula)
         if isinstance(value, partial):
@@ -152,7 +159,7 @@ class Mirror:
             for name, member in members.items()
             if not name.startswith("__") or name in ("__call__", "__init__")
         }
-        return type(cls)(cls.__name__, (cls,), {**copied, "__slots__": ()})
+        return new_class(cls.__name__, (cls,), None, lambda body: body.update(copied, __slots__=()))
 
     def _instance(self, instance: Any) -> Any:
         twin = copy.copy(instance)
@@ -225,8 +232,20 @@ class _StandIn:
             mirror.stand_ins_used.add(self.name.removeprefix("builtins."))
         return mirror.numbers.call(self.name, *arguments, **options)
 
+    def __getitem__(self, index: Any) -> Any:
+        parts = index if isinstance(index, tuple) else (index,)
+        if self.name is None or all(isinstance(x, slice) or _only_whole_numbers(x) for x in parts):
+            return self.original[index]
+        return self.mirror.numbers.call(self.name, parts)
+
+    def __or__(self, other: Any) -> Any:
+        """For annotations such as `float | None`."""
+        return self.original | self.mirror.restored(other)
+
+    __ror__ = __or__
+
     @property
-    def dtype(self) -> np.dtype[Any]:
+    def dtype(self) -> Any:
         """Lets `float` and `np.float64` go on naming a type."""
         return np.dtype(self.original)
 
@@ -254,7 +273,7 @@ def _dispatches(function: Any) -> bool:
 
 
 def _holds_floats(value: Any) -> bool:
-    if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):
+    if "torch" in sys.modules and sys.modules["torch"].is_tensor(value):
         return bool(value.is_floating_point())
     if isinstance(value, np.ndarray | np.generic):
         return bool(value.dtype.kind == "f")

@@ -1,4 +1,4 @@
-"""A first look at a function: whether it can be searched at all, at which lengths, and how dearly."""
+"""A first look at a function: whether it can be searched, at which lengths, and how dearly."""
 
 import math
 import sys

@@ -45,7 +45,7 @@ class UserFunction:
         found = load(target) if isinstance(target, str) else target
         self.name: str = self.reference or getattr(found, "__name__", type(found).__name__)
         self.built_in = found if isinstance(found, Dissimilarity) else None
-        self.code: Callable[..., Any] = found.formula if self.built_in else found
+        self.code: Callable[..., Any] = self.built_in.formula if self.built_in else found
         self.watchdog = Watchdog(seconds)
         self.habits: dict[str, str] = {}  # What it does that it should not, by cause.
         self.takes_tensors = False

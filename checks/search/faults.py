@@ -78,7 +78,7 @@ def _limit(subject: Subject, p: Floats, q: Floats) -> str | None:
     """The value as the zeros are approached, judged from two points."""
 
     def near(row: Floats, small: fmpq) -> Fractions:
-        weights = np.where(row == 0, small, fractions(row))
+        weights = fractions(row) + (row == 0).astype(int) * np.array([small])
         return np.asarray(weights / weights.sum())
 
     try:

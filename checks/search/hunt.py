@@ -72,6 +72,7 @@ class Hunt:
 
     claim: Claim
     sizes: Sequence[int]
+    thresholds: Sequence[float] = ()
     evaluations: int = 0
     instances: int = 0
     witness: Witness | None = None
@@ -89,7 +90,7 @@ class Hunt:
 
     def kitchen(self, seed: int) -> Kitchen:
         rng = np.random.default_rng([seed, crc32(self.claim.clause.id.encode())])
-        return Kitchen(self.claim.clause, self.sizes, rng)
+        return Kitchen(self.claim.clause, self.sizes, rng, self.thresholds)
 
     def try_simple_cases(self, seed: int, budget: int) -> None:
         simple = self.kitchen(seed).simple_cases()

@@ -23,7 +23,7 @@ _LEAST_TOKENS_OF_A_SPLIT = 3
 
 @dataclass(frozen=True)
 class Finding(Verdict):
-    """A verdict, with the evaluations of the function that it took, and any evidence short of one."""
+    """A verdict, with the evaluations that it took, and any evidence that settles nothing."""
 
     evaluations: int = 0
     evidence: Document | None = None
@@ -41,6 +41,7 @@ class Judge:
 
     def __post_init__(self) -> None:
         self._prover = Prover(self.subject.function)
+        self._thresholds = self.subject.thresholds(self.survey.sizes[0])
         self._long_enough = [n for n in self.survey.sizes if n >= _LEAST_TOKENS_OF_A_SPLIT]
         if self.survey.refusal:
             self.problems["takes only some lengths"] = self.survey.refusal
@@ -59,7 +60,7 @@ class Judge:
         """Simple cases go first even where a proof follows: a witness outranks any proof."""
         id, share = claims[0].id, self.budget // len(claims)
         sizes = self._long_enough if id in ("separable", SINK_REVERSAL) else self.survey.sizes
-        hunts = [Hunt(claim, sizes) for claim in claims]
+        hunts = [Hunt(claim, sizes, self._thresholds) for claim in claims]
         for hunt in hunts:
             if not any(each.is_over for each in hunts):
                 hunt.try_simple_cases(self.seed, share)

@@ -20,8 +20,10 @@ from headproof.theory.properties import Property
 from headproof.theory.rows import Row
 
 SMALLEST_WEIGHT = 1e-300
+_UNDERFLOW = 1e-305
 _RECIPES = 600
 _USES_OF_A_RECIPE = 10
+_SHARE_AT_THRESHOLDS = 0.4
 _HEADS = 4
 # Shares of the way from the fewest tokens to the most, on a log scale.
 _REACHES = (0, 0, 0, 0, 0.1, 0.1, 0.1, 0.17, 0.23, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1)
@@ -86,6 +88,7 @@ class Kitchen:
     clause: Property
     sizes: Sequence[int]
     rng: np.random.Generator
+    thresholds: Sequence[float] = ()  # Sizes of weight, or of step, to try more often.
 
     def simple_cases(self) -> Iterator[Weights]:
         """Few tokens and small integers, where the best witnesses are."""
@@ -111,10 +114,15 @@ class Kitchen:
         depth, closeness, spread, share = self.rng.random(4)
         tiny = 2.0 ** -math.ceil(recipe.decades * (0.6 + 0.4 * depth) * math.log2(10))
         step = 2.0 ** -math.ceil(recipe.step_decades * (0.6 + 0.4 * closeness) * math.log2(10))
+        if self.thresholds and (choice := self.rng.random()) < _SHARE_AT_THRESHOLDS:
+            near = self.rng.choice(self.thresholds)
+            size = 2.0 ** np.clip(round(math.log2(near) + 8 * depth - 3), -990, -1)
+            tiny, step = (tiny, size) if choice < _SHARE_AT_THRESHOLDS / 3 else (size, step)
         scales = Scales(self.rng, tiny, step, recipe.largest)
         wanted = self.sizes[0] * (self.sizes[-1] / self.sizes[0]) ** recipe.reach
         index = bisect_left(self.sizes, round(wanted * (0.9 + 0.2 * spread)))
-        rows = [FAMILIES[recipe.family](self.sizes[min(index, len(self.sizes) - 1)], scales)]
+        n = self.sizes[min(index, len(self.sizes) - 1)]
+        rows = [_in_range(FAMILIES[recipe.family](n, scales))]
         for move in recipe.moves[: self._rows_needed - 1]:
             rows.append(_in_range(MOVES[move](rows[-1], scales)))
         if recipe.path and self._rows_needed == 3:
@@ -134,9 +142,12 @@ class Kitchen:
         return weights
 
     def _kernel(self, kind: str, rows: Sequence[Floats], scales: Scales) -> Floats:
-        p, q = rows[0] / rows[0].sum(), rows[1 % len(rows)] / rows[1 % len(rows)].sum()
+        p, q = (row / row.sum() for row in rows[:2])
         kernel = KERNELS[kind](p, q, scales)
-        if kernel.shape[1] in self.sizes and kernel.any(0).all():
+        if (
+            kernel.shape[1] in self.sizes
+            and min((p @ kernel).min(), (q @ kernel).min()) > _UNDERFLOW
+        ):
             return kernel
         return self._kernel(list(KERNELS)[scales.token(len(KERNELS))], rows, scales)
 

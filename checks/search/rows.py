@@ -102,7 +102,7 @@ def _new_content(row: Floats, scales: Scales) -> Floats:
 
 
 def _jitter(row: Floats, scales: Scales) -> Floats:
-    return row * (1 + scales.step * np.round(scales.rng.uniform(-15, 15, len(row))) / 16)
+    return row * (1 + scales.step * scales.rng.integers(-15, 16, len(row)) / 16)
 
 
 def _zigzag(row: Floats, scales: Scales) -> Floats:

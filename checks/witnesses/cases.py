@@ -13,7 +13,7 @@ from headproof.theory.inputs import TOKENS, Input, Kind
 from headproof.theory.terms import ONE
 
 Floats = NDArray[np.float64]
-Fractions = NDArray[np.object_]
+Fractions = NDArray[Any]  # Of fmpq.
 
 # Floats before normalising: a row or kernel is these divided by their sums. Unlike a normalised
 # float row, they stand for exact rows that keep their ties and their ratios.

@@ -87,13 +87,14 @@ class Claim:
         return len(self.words.calls) or 2
 
     def in_floats(self, values: Weights) -> Relation:
-        assert self.clause.relation
+        state = self.clause.relation
+        assert state
         if not self.is_users:
-            return self.clause.relation(**values)
+            return state(**values)
         function, copies = self.subject.function, {k: np.copy(v) for k, v in values.items()}
         try:
             with function.silenced():
-                relation = function.watchdog.run(lambda: self.clause.relation(**copies))
+                relation = function.watchdog.run(lambda: state(**copies))
         except Overdue:
             raise CallFailed(
                 "hangs", f"{self.id} did not return at {describe_case(values)}"

@@ -1,7 +1,8 @@
 """Making a witness small enough for a paper: few tokens, and small fractions."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,15 @@ _LOOKS_LIKE_ZERO = 1e-7
 def shrink(claim: Claim, case: Case, trial: Trial, sizes: Collection[int]) -> tuple[Case, Trial]:
     """A case no more complex than `case`, also confirmed, whose rows have lengths in `sizes`."""
     shrinker = _Shrinker(claim, case, trial, sizes)
-    passes = (_fewer_tokens, _fewer_outputs, _coarser, _milder, _simpler_entries)
+    passes = (
+        _fewer_tokens,
+        _fewer_outputs,
+        _coarser,
+        _milder,
+        _swapped,
+        _lighter,
+        _simpler_entries,
+    )
     while any([shrinker.run(each) for each in passes]):  # noqa: C419 - every pass must run
         pass
     return shrinker.case, shrinker.trial
@@ -143,7 +152,7 @@ def _coarser(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, Any]]:
     rows = _named(inputs, Role.ROW)
     for names in (rows, *([name] for name in rows)) if rows else ():
         for total in _DENOMINATORS:
-            yield {name: np.maximum(_rounded(case[name] * total), fmpq(1)) for name in names}
+            yield {name: _at_least(_rounded(case[name] * total), fmpq(1)) for name in names}
         for digits in (1, 2, 3, 6, 12):
             yield {name: _to_digits(case[name], digits) for name in names}
         for places in (4, 6, 8, 10, 13):
@@ -175,8 +184,31 @@ def _milder(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, Any]]:
                 lifted = (np.where(case[n] < below, case[n] * 10**raised, case[n]) for n in names)
                 yield dict(zip(names, map(_balanced, lifted), strict=True))
             floor = fmpq(1, 10 ** (places - raised))
-            yield {name: _to_digits(np.maximum(case[name], floor), 1) for name in names}
+            yield {name: _to_digits(_at_least(case[name], floor), 1) for name in names}
         yield {name: _with_even_content(case[name]) for name in names}
+
+
+def _swapped(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, Any]]:
+    """Rounding breaks a tie between two rows, which a rounded row and its own swap may keep."""
+    for first, second in permutations(_named(inputs, Role.ROW), 2):
+        row = _to_digits(case[first], 1)
+        if len(row) <= _MOST_TOKENS_PAIRED and row.shape == case[second].shape:
+            for i, j in combinations(range(len(row)), 2):
+                swapped = row.copy()
+                swapped[[i, j]] = row[[j, i]]
+                yield {first: row, second: swapped}
+
+
+def _lighter(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, Any]]:
+    """Read a row as whole counts, and lower one."""
+    for name in _named(inputs, Role.ROW):
+        counts = case[name] * math.lcm(*(int(x.q) for x in case[name].flat))
+        for index in np.ndindex(counts.shape):
+            if 1 < counts[index] <= _DENOMINATORS[-1]:
+                for lower in (fmpq(1), counts[index] - 1):
+                    lighter = counts.copy()
+                    lighter[index] = lower
+                    yield {name: lighter}
 
 
 def _simpler_entries(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, Any]]:
@@ -204,6 +236,10 @@ def _simpler_entries(inputs: Sequence[Input], case: Case) -> Iterator[dict[str, 
 def _rounded(values: Fractions) -> Fractions:
     result: Fractions = np.frompyfunc(lambda x: fmpq((x + fmpq(1, 2)).floor()), 1, 1)(values)
     return result
+
+
+def _at_least(values: Fractions, floor: Any) -> Fractions:
+    return np.where(values < floor, floor, values)
 
 
 def _leading(x: fmpq, digits: int) -> fmpq:

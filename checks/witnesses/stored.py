@@ -4,6 +4,8 @@ import ast
 import re
 import sys
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +44,8 @@ def read_witness(document: Any, source: Path) -> tuple[Stored, Case]:
 
 
 def _array(values: Any, name: str) -> Fractions:
-    shape, level = [], [values]
+    shape: list[int] = []
+    level = [values]
     while isinstance(level[0], list):
         length = len(level[0])
         is_regular = all(isinstance(item, list) and len(item) == length for item in level)
@@ -74,27 +77,42 @@ def vetted(reference: str | None, source: Path, what: str) -> str:
     place, colon, name = reference.rpartition(":")
     if not colon:
         return reference
-    first, *attributes = name.split(".")
-    if attributes or not first.isidentifier():
+    if not name.isidentifier():
         raise InputError(f"{source} names {reference!r}, which is not a plain name: {fix}")
     if not is_file(place):
-        if not _PUBLIC_MODULE.fullmatch(place) or place.split(".")[0] in sys.stdlib_module_names:
-            raise InputError(f"{source} names the module {place!r}, which is not run: {fix}")
-        return reference
-    for folder in (Path.cwd(), *source.resolve().parents):
-        if _defines(folder / place, first):
-            return f"{folder / place}:{name}"
+        if any(_defines(file, name, "*") for file in _module_files(place)):
+            return reference
+    else:
+        for folder in (Path.cwd(), *source.resolve().parents):
+            if _defines(folder / place, name):
+                return f"{folder / place}:{name}"
     raise InputError(f"{source} names {reference!r}, and no such file defines that {what}: {fix}")
 
 
-def _defines(file: Path, name: str) -> bool:
+def _module_files(module: str) -> list[Path]:
+    """Where its source may be, found without importing it. The standard library is left out."""
+    top, *rest = module.split(".")
+    if not _PUBLIC_MODULE.fullmatch(module) or top in sys.stdlib_module_names:
+        return []
+    try:
+        spec = PathFinder.find_spec(top, [str(Path.cwd())]) or find_spec(top)
+    except ValueError:  # A module that was loaded from a file, and has no spec.
+        return []
+    if spec is None:
+        return []
+    roots = spec.submodule_search_locations or [str(spec.origin).removesuffix(".py")]
+    places = [Path(root, *rest) for root in roots]
+    return [file for each in places for file in (each / "__init__.py", each.with_suffix(".py"))]
+
+
+def _defines(file: Path, *names: str) -> bool:
     try:
         if file.suffix != ".py" or not file.is_file():
             return False
         tree = ast.parse(file.read_bytes())
     except (OSError, ValueError, SyntaxError, RecursionError):
         return False
-    return any(_binds(node) == name for node in ast.walk(tree))
+    return any(_binds(node) in names for node in ast.walk(tree))
 
 
 def _binds(node: ast.AST) -> str | None:

@@ -1,5 +1,6 @@
 """The function under test, on floats and on exact numbers side by side."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
@@ -20,6 +21,7 @@ Result = TypeVar("Result")
 # Wide enough for a function that computes in float32, and far too narrow for another formula.
 _AGREEMENT = 1e-4
 _BITS_FOR_AGREEMENT = 128
+_LARGEST_THRESHOLD = 0.01
 DISAGREEMENT = "on exact numbers it gives another value than on floats"
 
 
@@ -56,7 +58,7 @@ class Subject:
             self.mirror.stand_ins_used.clear()
             try:
                 with self.function.silenced():
-                    return self.function.watchdog.run(exactly, work, bits)
+                    return self.function.watchdog.run(lambda: exactly(work, bits))
             except Overdue:
                 self.too_slow_from = tokens
         raise CannotEvaluate(f"on exact numbers it is too slow at {tokens} tokens")
@@ -70,6 +72,14 @@ class Subject:
         if tokens not in self._obstacles:
             self._obstacles[tokens] = self._compare_with_floats(tokens)
         return self._obstacles[tokens]
+
+    def thresholds(self, tokens: int) -> list[float]:
+        """The small constants in the function's code, near which its behaviour may change."""
+        self.obstacle(tokens)  # Running the copy reads them.
+        constants = self.mirror.constants
+        # A constant may bound a weight, a sink mass, or a logarithm.
+        sizes = {size for x in constants for size in (abs(x), abs(1 - x), math.exp(-abs(x)))}
+        return sorted(size for size in sizes if 0 < size <= _LARGEST_THRESHOLD)
 
     def _compare_with_floats(self, tokens: int) -> str | None:
         reason = None

@@ -67,7 +67,8 @@ def witness_of(claim: Claim, case: Case, trial: Trial) -> Witness:
     digits = max(map(_digits_that_differ, (sides, *(trial.premises if words.premise else ()))))
     text = _comparison(words.left, sides, words.right, digits)
     if words.premise:
-        text = f"{_comparison(words.premise[0], trial.premises[0], words.premise[1], digits)}, but {text}"
+        left, right = words.premise
+        text = f"{_comparison(left, trial.premises[0], right, digits)}, but {text}"
     values = [sides.left, sides.right, *(call.value for call in trial.calls)]
     body = {
         "claim": claim.id,

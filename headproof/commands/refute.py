@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from headproof import terminal
-from headproof.commands.conventions import AsJson, Out, Seed, finish
+from headproof.commands.conventions import AsJson, Out, Seed, finish, keep_hypothesis_in_the_cache
 from headproof.commands.text_options import with_text_options
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def command(
         typer.Option(
             metavar="N",
             help="Evaluations for each axiom.",
-            show_default="6000, or 1500 for a heavy function",
+            show_default="4000, or 1500 for a heavy function",
         ),
     ] = None,
     min_tokens: Annotated[int, typer.Option(metavar="N", help="The shortest rows tried.")] = 3,
@@ -77,6 +77,7 @@ def command(
     from headproof.checks.refutation import refute
     from headproof.checks.witnesses.export import save_witnesses
 
+    keep_hypothesis_in_the_cache()
     with _output_to_stderr():
         result = refute(
             function,
@@ -144,7 +145,7 @@ def _grounds(verdict: dict[str, Any]) -> str:
     if verdict["status"] == "proved":
         return f"{verdict['method']}; {verdict['scope']}"
     if verdict["status"] == "not_refuted":
-        return f"{verdict['instances']} cases, {verdict['evaluations']} evaluations; {verdict['scope']}"
+        return "{instances} cases, {evaluations} evaluations; {scope}".format(**verdict)
     return str(verdict["reason"] or verdict["witness"]["inequality"])
 
 

@@ -267,7 +267,7 @@ UFUNCS: dict[str, Callable[..., Term]] = {
     "multiply": _applying(Op.MULTIPLY),
     "divide": _applying(Op.DIVIDE),
     "maximum": _applying(Op.MAXIMUM),
-    "minimum": lambda a, b: _negative(np.maximum(_negative(a), _negative(b))),
+    "minimum": lambda a, b: _negative(elementwise(Op.MAXIMUM, _negative(a), _negative(b))),
     "absolute": _applying(Op.ABS),
     "sqrt": _applying(Op.SQRT),
     "log": _applying(Op.LOG),

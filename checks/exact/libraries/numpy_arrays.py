@@ -66,6 +66,31 @@ def _linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> An
     return start + (exact(stop) - start) * np.arange(num) / max(num - endpoint, 1)
 
 
+def _geomspace(start: Any, stop: Any, num: int = 50) -> Any:
+    return start * (exact(stop) / start) ** _linspace(0, 1, num)
+
+
+def _select(conditions: Any, choices: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
+        default = _where(condition, choice, default)
+    return default
+
+
+def _vector(a: Any) -> Array:
+    if exact(a).ndim != 1:
+        raise ValueError("only a vector is supported")
+    return exact(a)
+
+
+def _trapezoid(y: Any, x: Any = None, dx: Any = 1) -> Any:
+    return _sum((_vector(y)[1:] + y[:-1]) / 2 * (dx if x is None else _diff(x)))
+
+
+def _gradient(f: Any) -> Any:
+    steps = _diff(_vector(f))
+    return np.concatenate([steps[:1], (steps[1:] + steps[:-1]) / 2, steps[-1:]])
+
+
 def _where(condition: Any, *choices: Any) -> Any:
     mask = exact(condition) != 0
     return Array(np.where(mask, *map(entries_of, choices))) if choices else np.nonzero(mask)
@@ -177,7 +202,7 @@ def _diff(a: Any, n: int = 1, axis: int = -1, *, prepend: Any = (), append: Any 
 def _convolve(a: Any, v: Any, mode: str = "full") -> Any:
     long, short = sorted((exact(a), exact(v)), key=len, reverse=True)
     width = len(short)
-    full = sum(np.pad(long * weight, (i, width - 1 - i)) for i, weight in enumerate(short))
+    full: Any = sum(np.pad(long * weight, (i, width - 1 - i)) for i, weight in enumerate(short))
     start = {"full": 0, "same": (width - 1) // 2, "valid": width - 1}[mode]
     length = {"full": len(long) + width - 1, "same": len(long), "valid": len(long) - width + 1}
     return full[start : start + length[mode]]
@@ -259,6 +284,15 @@ _BY_NAME: dict[str, Operation] = {
     "full_like": lambda a, fill_value: _full(exact(a).shape, fill_value),
     "arange": _arange,
     "linspace": _linspace,
+    "geomspace": _geomspace,
+    "logspace": lambda start, stop, num=50: 10 ** _linspace(start, stop, num),
+    "r_": _joining(np.hstack),
+    "select": _select,
+    "trapezoid": _trapezoid,
+    "gradient": _gradient,
+    "bincount": lambda x, weights=None: _matmul(
+        np.eye(max(x) + 1, dtype=int)[x].T, np.ones_like(x) if weights is None else weights
+    ),
     "shape": lambda a: exact(a).shape,
     "ndim": lambda a: exact(a).ndim,
     "size": lambda a, axis=None: np.size(entries_of(a), axis),
@@ -280,7 +314,7 @@ _BY_NAME: dict[str, Operation] = {
     "allclose": lambda *arguments, **options: bool(np.all(_isclose(*arguments, **options))),
     "array_equal": lambda a, b: exact(a).shape == exact(b).shape and bool(np.all(exact(a) == b)),
     "sum": _masked_sum,
-    "prod": along(lambda entries: reduce(reals.multiply, entries, reals.ONE)),
+    "prod": along(lambda entries: reduce(reals.multiply, [reals.ONE, *entries])),
     "nansum": _without_nan(_sum, 0),
     "nanmax": _without_nan(_max, -math.inf),
     "nanmin": _without_nan(_min, math.inf),

@@ -77,6 +77,7 @@ def _methods(name: str, function: Callable[[Real, Real], Real]) -> dict[str, Ope
     return {
         f"{name}.outer": lambda a, b: Array(ufunc.outer(entries_of(a), entries_of(b))),
         f"{name}.reduce": lambda a, axis=0, **options: reduction(a, axis, **options),
+        f"{name}.reduceat": lambda a, starts: Array(ufunc.reduceat(entries_of(a), starts)),
         f"{name}.accumulate": lambda a, axis=0: Array(ufunc.accumulate(entries_of(a), axis)),
     }
 
@@ -146,6 +147,7 @@ _TWO_INPUTS: dict[str, Operation] = {
     "hypot": lambda a, b: np.sqrt(exact(a) ** 2 + exact(b) ** 2),
     "logaddexp": lambda a, b: np.log(np.exp(exact(a)) + np.exp(exact(b))),
     "arctan2": _arctan2,
+    "heaviside": lambda x, at_zero: np.where(exact(x) == 0, exact(at_zero), exact(x) > 0),
 }
 
 OPERATIONS: dict[str, Operation] = {

@@ -77,6 +77,32 @@ def _pearsonr(x: Any, y: Any) -> _Correlation:
     return _Correlation(np.corrcoef(exact(x), exact(y))[0, 1])
 
 
+def _kendalltau(x: Any, y: Any) -> _Correlation:
+    a, b = (np.sign(np.subtract.outer(r, r)).astype(int) for r in (ranks(x), ranks(y)))
+    return _Correlation(np.sum(a * b) / np.sqrt(exact(np.sum(a * a)) * np.sum(b * b)))
+
+
+def _cdist(first: Any, second: Any, metric: str = "euclidean", **options: Any) -> Any:
+    return exact([[_METRICS[metric](u, v, **options) for v in exact(second)] for u in exact(first)])
+
+
+def _pdist(rows: Any, metric: str = "euclidean", **options: Any) -> Any:
+    return _cdist(rows, rows, metric, **options)[np.triu_indices(len(rows), 1)]
+
+
+def _minkowski(u: Any, v: Any, p: Any = 2) -> Any:
+    return np.linalg.norm(u - v, p)
+
+
+_METRICS: dict[str, Operation] = {
+    "euclidean": lambda u, v: np.linalg.norm(u - v),
+    "sqeuclidean": lambda u, v: np.sum((u - v) ** 2),
+    "cityblock": lambda u, v: np.sum(abs(u - v)),
+    "chebyshev": lambda u, v: np.max(abs(u - v)),
+    "minkowski": _minkowski,
+    "cosine": lambda u, v: 1 - u @ v / np.sqrt((u @ u) * (v @ v)),
+    "correlation": lambda u, v: 1 - _pearsonr(u, v).statistic,
+}
 OPERATIONS: dict[str, Operation] = {
     "math.erf": entrywise(_erf, 1),
     "scipy.special.erf": entrywise(_erf, 1),
@@ -94,6 +120,9 @@ OPERATIONS: dict[str, Operation] = {
     "scipy.stats.entropy": _entropy,
     "scipy.stats.gmean": lambda a, axis=0: np.exp(np.mean(np.log(exact(a)), axis)),
     "scipy.stats.rankdata": _rankdata,
+    "scipy.spatial.distance.cdist": _cdist,
+    "scipy.spatial.distance.pdist": _pdist,
+    "scipy.stats.kendalltau": _kendalltau,
     "scipy.stats.pearsonr": _pearsonr,
     "scipy.stats.spearmanr": lambda a, b: _pearsonr(_rankdata(a), _rankdata(b)),
 }

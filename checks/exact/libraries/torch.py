@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headproof.checks.exact.arrays import Array, Operation, call, cast, exact, is_tensor, ranks
+from headproof.checks.exact.arrays import (
+    Array,
+    Operation,
+    Tensor,
+    call,
+    cast,
+    exact,
+    is_tensor,
+    ranks,
+)
 from headproof.checks.exact.libraries.scipy import logsumexp, softmax, xlogy
 
 _NUMPY_OPTIONS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
@@ -16,6 +25,20 @@ _NUMPY_OPTIONS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}
 class _Chosen(NamedTuple):
     values: Any
     indices: Any
+
+
+class _Categorical:
+    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
+        if probs is None:
+            self.probs = Tensor(softmax(logits, -1).entries)
+            self.logits = self.probs.log()
+        else:
+            eps = np.finfo(float).eps  # Torch clamps by this before it takes the logarithm.
+            self.probs = Tensor((probs / np.sum(probs, -1, keepdims=True)).entries)
+            self.logits = self.probs.clamp(eps, 1 - exact(eps)).log()
+
+    def entropy(self) -> Any:
+        return -(self.probs * self.logits).sum(-1)
 
 
 def _like(name: str) -> Operation:
@@ -111,6 +134,14 @@ def _kl_terms(input: Any, target: Any, log_target: bool = False) -> Any:
     return xlogy(target, target) - target * input
 
 
+def _cross_entropy_terms(
+    input: Any, target: Any, ignore_index: int = -100, label_smoothing: Any = 0
+) -> Any:
+    if input.shape != target.shape or input.ndim > 2 or label_smoothing:
+        raise ValueError("only rows of probabilities are supported as targets")
+    return -np.sum(target * np.log(softmax(input, -1)), -1)
+
+
 def _huber_terms(input: Any, target: Any, delta: Any = 1) -> Any:
     gap = abs(input - target)
     inner = np.minimum(gap, delta)
@@ -142,7 +173,12 @@ _OTHER_NAMES = {
     **{"asarray": "asarray", "unsqueeze": "expand_dims", "flatten": "ravel", "numel": "size"},
     **{"transpose": "swapaxes", "t": "transpose", "diff": "diff", "Tensor.dim": "ndim"},
     **{"Tensor.item": "ndarray.item", "Tensor.tolist": "ndarray.tolist", "DoubleTensor": "array"},
-    **{"FloatTensor": "array", "sigmoid": "scipy.special.expit", "logit": "scipy.special.logit"},
+    **{
+        "FloatTensor": "array",
+        "Tensor": "array",
+        "sigmoid": "scipy.special.expit",
+        "logit": "scipy.special.logit",
+    },
     **{f"special.{name}": f"scipy.special.{name}" for name in ("entr", "xlogy", "xlog1py", "erf")},
     **{name: f"scipy.special.{name}" for name in ("xlogy", "erf")},
 }
@@ -176,6 +212,8 @@ _FUNCTIONS: dict[str, Operation] = {
     "logsumexp": lambda tensor, dim, keepdim=False: logsumexp(tensor, dim, keepdims=keepdim),
     "softmax": lambda tensor, dim, _stacklevel=0: softmax(tensor, dim),
     "log_softmax": lambda tensor, dim, _stacklevel=0: np.log(softmax(tensor, dim)),
+    "distributions.Categorical": _Categorical,
+    "distributions.kl_divergence": lambda p, q: (p.probs * (p.logits - q.logits)).sum(-1),
     "cosine_similarity": _cosine_similarity,
     "pairwise_distance": lambda a, b, p=2, eps=1e-6, keepdim=False: _norm(
         exact(a) - b + eps, p, -1, keepdim
@@ -187,6 +225,7 @@ _FUNCTIONAL: dict[str, Operation] = {
         for name in ("softmax", "log_softmax", "relu", "cosine_similarity", "pairwise_distance")
     },
     "normalize": _normalize,
+    "cross_entropy": _loss(_cross_entropy_terms),
     "kl_div": _loss(_kl_terms),
     "l1_loss": _loss(lambda a, b: abs(a - b)),
     "mse_loss": _loss(lambda a, b: (a - b) ** 2),

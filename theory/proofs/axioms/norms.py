@@ -39,14 +39,13 @@ def is_subadditive(expr: Expr) -> bool:
 
 
 def separates(expr: Expr) -> bool:
-    """Whether `expr` is nonnegative, and positive (at some token) whenever p ≠ q."""
+    """Whether `expr` is nonnegative, and positive if p ≠ q: at each token where they differ."""
     if expr.func in (Total, Largest):
         return separates(expr.args[0])
     if expr.is_Add or isinstance(expr, sympy.Max):
         return all(map(is_nonnegative, expr.args)) and any(map(separates, expr.args))
     if expr.is_Mul:
-        others = [factor for factor in expr.args if not is_positive(factor)]
-        return len(others) == 1 and separates(others[0])
+        return all(is_positive(factor) or separates(factor) for factor in expr.args)
     if isinstance(expr, sympy.Abs) or (expr.is_Pow and expr.exp.is_even and expr.exp.is_positive):
         return _vanishes_only_at_ties(expr.args[0]) or separates(expr.args[0])
     return bool(expr.is_Pow and is_positive(expr.exp) and separates(expr.base))
@@ -71,11 +70,20 @@ def _is_root_of_subadditive(base: Expr, exponent: Expr) -> bool:
         return False
     # Minkowski's inequality for the norm of this order, and then a root of that norm.
     weight, power = _split_weight(base.args[0])
-    entry, order = power.as_base_exp()
+    entry, order = _as_power(power)
     if not (is_nonnegative(weight) and order.is_Rational and 1 <= order <= 1 / exponent):
         return False
     entry = sympy.Abs(entry) if order.is_even else entry
     return is_nonnegative(entry) and is_subadditive(entry)
+
+
+def _as_power(expr: Expr) -> tuple[Expr, Expr]:
+    """SymPy writes |x|³ as x²·|x|."""
+    match expr.args:
+        case (sympy.Pow() as even, sympy.Abs() as size) if size ** (even.exp + 1) == expr:
+            return size, even.exp + 1
+    base, exponent = expr.as_base_exp()
+    return base, exponent
 
 
 def _vanishes_only_at_ties(expr: Expr) -> bool:

@@ -1,0 +1,157 @@
+"""Each exact stand-in is held to the library function that it stands for."""
+# ruff: noqa: E501 - one expression a line
+
+import copy
+import functools
+import math
+import statistics
+
+import numpy as np
+import pytest
+import scipy.linalg
+import torch
+from scipy import special, stats
+from scipy.spatial import distance
+
+from headproof.checks.exact import reals
+from headproof.checks.exact.reals import CannotEvaluate
+from headproof.checks.functions.user_function import UserFunction
+from headproof.checks.witnesses.subject import Subject
+
+SCOPE = {
+    **{module.__name__: module for module in (copy, functools, math, statistics, torch, scipy)},
+    **{"np": np, "F": torch.nn.functional, "special": special, "stats": stats, "d": distance},
+    "W": np.array([0.5, 1.5, 2.0, 1 / 3, 0.1]),
+    "TW": torch.tensor([0.5, 1.5, 2.0, 0.25, 0.1], dtype=torch.float64),
+}
+
+NUMPY = """
+    np.log2(p) + np.log10(q) + np.log1p(p) + np.expm1(q) + np.exp2(p) + np.cbrt(p - q)
+    np.arccos(p) + np.arcsin(q) + np.arctan(p) + np.arctanh(q) + np.arcsinh(p) + np.arccosh(1 + q)
+    np.sin(p) + np.cos(q) + np.tan(p) + np.sinh(q) + np.cosh(p) + np.tanh(q) + np.degrees(p)
+    np.arctan2(p, q) + np.hypot(p, q) + np.logaddexp(p, q) + np.reciprocal(p) + np.square(q)
+    np.floor(9 * p) + np.ceil(9 * q) + np.trunc(9 * (p - q)) + np.round(p, 1) + np.sign(p - q)
+    p // 0.125 + q % 0.125 + 2**p + p**q + p**-2 + (p - q) ** 3 + abs(p - q) ** 1.5 + (+p) - (-q)
+    np.fmax(p, q) + 2 * np.fmin(p, q) + np.fabs(p - q) + np.float_power(p, 0.3)
+    np.where(p > q, p, 0.25) + (p <= q) * p + (p != q) + np.clip(p, 0.11, None) + q.clip(max=0.21)
+    np.divide(p, q, out=np.zeros_like(p), where=p > q) + np.log(p, where=p > 0, out=np.ones(5))
+    np.sum(p, where=p > q) + p[p > q].sum() + np.count_nonzero(p > q) + p[np.where(p < q)].max()
+    np.mean(p > q) + (p > q).mean() + (p > q).astype(float) @ p + p.astype(np.float64)
+    np.sort(p) + q[np.argsort(-p)] + p.argmax() + np.argmin(q) + np.sort(np.partition(p, -2)[-2:])[0]
+    np.cumsum(p) + q.cumprod() + np.maximum.accumulate(q) + np.add.reduce(p) + np.flip(q)
+    np.median(p) + np.quantile(q, 0.3) + np.percentile(p, 90) + np.ptp(q) + p.prod() + q.min()
+    p.var() + np.std(q, ddof=1) + np.cov(p, q)[0, 1] + np.corrcoef(p, q)[0, 1]
+    np.average(p, weights=q) + np.nansum(np.sqrt(p - q)) + np.nanmax(np.log(p - q))
+    np.nan_to_num(np.log(p - q), nan=2.0) + np.isfinite(np.sqrt(p - q)) + np.isclose(p, q, atol=0.11)
+    np.linalg.norm(p - q) + np.linalg.norm(p, 1) + np.linalg.norm(q, np.inf) + np.linalg.norm(p, 3)
+    p @ q + np.dot(p, W) + W @ q + np.inner(p, q) + np.vdot(p, q) + p.dot(q) + np.vecdot(p, q)
+    (p - q) @ np.exp(-np.abs(np.subtract.outer(np.arange(5), np.arange(5)))) @ (p - q)
+    np.trace(np.outer(p, q) @ np.diag(p)) + np.einsum("i,ij,j", p, np.eye(5), q)
+    np.abs(p[:, None] - q[None, :]).min(axis=1) + np.stack([p, q]).mean(0) + np.vstack([p, q]).T[:, 1]
+    np.concatenate([[0], p])[:-1] + np.append(q, 1.0)[1:] + np.roll(p, 1) + np.pad(q, (1, 0))[:5]
+    np.diff(p, prepend=0) + np.convolve(q, [0.25, 0.5, 0.125], "same") + np.insert(p, 0, 1)[:5]
+    np.linspace(0, 1, 5) * p + np.arange(0.5, 5.0) * q + np.full(5, 0.3) + np.ones_like(p) / len(p)
+    np.searchsorted(np.cumsum(p), 0.7) + np.allclose(p, q) + np.array_equal(p, p) + np.any(p > q)
+    np.asarray(p, dtype=float) + np.array(list(q)) + np.array([p[0], 1 - p[0]]).sum() + np.float64(q[1])
+    np.log(p + np.finfo(float).eps) + np.finfo(p.dtype).tiny + np.pi * q + p.size + p.shape[0]
+    np.vectorize(lambda x: math.log(x))(p) + p.reshape(1, -1).ravel() + np.atleast_2d(q)[0]
+    np.r_[p[0], q[1:]] + np.fromiter((x * x for x in p), float) + copy.deepcopy(q)
+    np.trapezoid(np.abs(p - q)) + np.geomspace(1.0, 0.1, 5) * p + np.logspace(0, 1, 5) * q
+    np.add.reduceat(p, [0, 2]).max() + np.select([p > q], [p], 0.5) + np.heaviside(p - q, 0.5)
+    p[sorted(set(np.argsort(p)[-2:]) | set(np.argsort(q)[-2:]))].sum() + np.gradient(q)
+"""
+PYTHON = """
+    sum(a * math.log(a / b, 2) for a, b in zip(p, q)) + math.log2(p[0]) + math.exp(q[0])
+    max(abs(a - b) for a, b in zip(p, q)) + min(p[0], q[0], 1) + max(p.tolist(), key=lambda x: -x)
+    math.acos(p[0]) + math.atan2(p[1], q[1]) + math.pow(p[0], 0.7) + math.hypot(*p) + math.erf(q[0])
+    math.fsum(p * q) + math.prod(p) + math.dist(p, q) + math.floor(10 * q[1]) + math.ceil(p[0])
+    round(p[1], 2) + round(7 * q[2]) + int(9 * p[0]) + math.isclose(p[0], q[0]) + math.isnan(p[0])
+    sorted(p)[1] + min(float("inf"), float(q[0])) + pow(p[0], 2) + isinstance(p, np.ndarray)
+    statistics.mean(p * q) + statistics.pstdev(q) + functools.reduce(lambda a, b: a * b + b, p)
+"""
+SCIPY = """
+    special.rel_entr(p, q) + special.kl_div(p, q) + special.entr(p) + special.xlogy(p, q)
+    special.logsumexp(p) + special.softmax(q) + special.log_softmax(p) + special.logit(p)
+    special.expit(p) + special.xlog1py(p, q) + scipy.linalg.norm(p - q, 1)
+    stats.entropy(p) + stats.entropy(p, q, base=2) + stats.gmean(q) + stats.rankdata(q)
+    stats.pearsonr(p, q)[0] + stats.spearmanr(p, q).correlation + stats.kendalltau(p, q)[0]
+    stats.wasserstein_distance(p, q) + stats.energy_distance(range(5), range(5), p, q)
+    d.jensenshannon(p, q) + d.cosine(p, q) + d.correlation(p, q) + d.canberra(p, q)
+    d.euclidean(p, q) + d.sqeuclidean(p, q) + d.cityblock(p, q) + d.chebyshev(p, q)
+    d.minkowski(p, q, 3, w=W) + d.braycurtis(p, q) + d.hamming(p, q) + d.seuclidean(p, q, W)
+    d.mahalanobis(p, q, np.eye(5)) + d.cdist([p], [q], "cityblock")[0, 0] + d.pdist([p, q])[0]
+"""
+TORCH = """
+    (p - q).abs().sum() + p.log().mean() + q.sqrt().amax() + p.pow(3).prod() + q.clamp(0.15, 0.25)
+    p.max() + torch.max(p, q) + q.min(0).values + p.max(dim=-1)[1] + torch.minimum(p, q)
+    p.sort(descending=True).values + q.topk(2)[0].sum() + p.argsort() + q.median() + p.argmax()
+    torch.where(p > q, p, torch.zeros_like(p)) + (p > q).float() + p[p < q].sum() + (p > q) * q
+    p.cumsum(0) + torch.cumsum(q, dim=-1) + p.flip(0) + q.roll(1) + torch.cat([p[1:], q[:1]])
+    p.std() + q.var(unbiased=False) + torch.stack([p, q]).mean(dim=0) + torch.corrcoef(torch.stack([p, q]))[0, 1]
+    p.norm() + torch.norm(p - q, p=1) + torch.linalg.norm(q, ord=3) + torch.linalg.vector_norm(p, math.inf)
+    torch.dist(p, q, 1) + torch.cdist(p[None], q.unsqueeze(0)).squeeze() + p.dot(q) + p @ TW + TW * q
+    torch.softmax(p, 0) + q.log_softmax(-1) + F.log_softmax(p, dim=0) + torch.logsumexp(q, 0)
+    F.kl_div(q.log(), p, reduction="sum") + F.kl_div(p.log(), q.log(), reduction="batchmean", log_target=True)
+    F.cosine_similarity(p, q, dim=0) + F.pairwise_distance(p, q) + F.normalize(p, dim=0) + F.relu(p - q)
+    F.mse_loss(p, q) + F.l1_loss(p, q, reduction="sum") + F.huber_loss(p, q, delta=0.1) + F.smooth_l1_loss(p, q)
+    torch.nn.KLDivLoss(reduction="sum")(q.log(), p) + torch.nn.CosineSimilarity(dim=0)(p, q) + torch.nn.L1Loss()(p, q)
+    torch.xlogy(p, q) + torch.special.entr(p) + torch.acos(q) + p.sigmoid() + q.rsqrt() + p.logit()
+    torch.arange(5) * p + torch.arange(5, dtype=p.dtype) * q + torch.ones(5) / 4 + torch.log(torch.tensor(2.0, dtype=torch.float64))
+    p.clone().clamp_(min=0.15).mul_(q) + p.view(-1).double() + q.to(p.device).detach() + p.size(0) + q.numel()
+    p.sum(dim=-1, keepdim=True) + q.masked_fill(p > q, 0.5) + torch.gather(p, 0, q.argsort()) + torch.lerp(p, q, 0.25)
+    torch.as_tensor(p.numpy() * q.cpu().numpy()) + p.sum().item() + torch.is_tensor(p) + torch.equal(p, q)
+    F.cross_entropy(q.log(), p) + torch.distributions.kl_divergence(torch.distributions.Categorical(probs=p), torch.distributions.Categorical(q))
+"""
+P, Q = "19/47 3/47 13/47 7/47 5/47", "6/53 17/53 11/53 15/53 4/53"
+
+
+def subject_of(expression, *, tensors=False):
+    # Each entry counts differently, so that one in the wrong place shows.
+    weights = "torch.arange(1, 6)" if tensors else "np.arange(1, 6)"
+    function = UserFunction(eval(f"lambda p, q: (({expression}) * {weights}).sum()", dict(SCOPE)))
+    function.takes_tensors = tensors
+    return Subject(function)
+
+
+@pytest.mark.parametrize(
+    ("expression", "tensors"),
+    [
+        (line.strip(), lines is TORCH)
+        for lines in (NUMPY, PYTHON, SCIPY, TORCH)
+        for line in lines.strip().splitlines()
+    ],
+)
+def test_the_exact_value_is_the_float_value(expression, tensors, exact):
+    subject, p, q = subject_of(expression, tensors=tensors), exact(P), exact(Q)
+    with subject.function.guarded():
+        expected = subject.function(p.astype(float), q.astype(float))
+        value = reals.enclosure(subject.value(p, q, 200))
+    assert float(value) == pytest.approx(expected, rel=1e-11)
+    assert value.rad() < 1e-9
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.fft.fft(p).real",
+        "special.gammaln(p)",
+        "math.lgamma(p[0])",
+        "np.linalg.eigvalsh(np.outer(p, q))",
+        "np.linalg.norm(np.outer(p, q), 2)",
+        "np.frombuffer(p.tobytes())",
+        "np.interp(p, [0, 1], [0, 2])",
+        "np.ndarray.sum(p)",
+        "float(f'{p[0]:.2f}')",
+        "len(set(p))",
+        "torch.lgamma(torch.tensor(p)).numpy()",
+        "torch.tensor(p).erfinv().numpy()",
+        "np.cumsum(p, out=np.empty(5))",
+        "np.sort(np.sqrt(p - q))[0]",
+    ],
+)
+def test_what_has_no_exact_version_never_passes_through_floats(expression, exact):
+    subject = subject_of(expression)
+    with subject.function.guarded():
+        subject.function(exact(P).astype(float), exact(Q).astype(float))
+        with pytest.raises(CannotEvaluate):
+            subject.value(exact(P), exact(Q), 200)

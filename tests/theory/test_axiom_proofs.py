@@ -1,0 +1,148 @@
+"""Each rule proves what it should, and nothing that a planted formula makes false."""
+
+import numpy as np
+import pytest
+
+from headproof.theory.axioms import AXIOMS, axiom
+from headproof.theory.dissimilarities.catalogue import js, kl, sqaitchison, tv
+from headproof.theory.inputs import TOKENS
+from headproof.theory.proofs.axioms import prove_axioms
+from headproof.theory.support.errors import InputError
+from headproof.theory.terms import Op, as_term, variable
+from headproof.theory.terms.term import elementwise
+
+
+def arccos(x):
+    return elementwise(Op.APPLY, x, detail="arccos")
+
+
+def overlap(p, q):
+    return np.sum(np.sqrt(p * q))
+
+
+def content(p):
+    return p[1:] / (1 - p[0])
+
+
+def proofs(formula, ids):
+    return prove_axioms(as_term(formula(variable("p", TOKENS), variable("q", TOKENS))), ids)
+
+
+# By first letters: + must be proved, and - is false, so it must not be.
+CASES = {
+    "tv": (tv, "+n +i +sy +t +p +m +b"),
+    "kl": (kl, "+n +i -sy -t +p +m -b"),
+    "reverse kl": (lambda p, q: kl(q, p), "+i +m -b"),
+    "js": (js, "+n +i +sy -t +m +b"),
+    "power of js": (lambda p, q: js(p, q) ** 0.501, "+i -t +m +b"),
+    "minus kl": (lambda p, q: -kl(p, q), "-n +i -m"),
+    "kl shifted down": (lambda p, q: kl(p, q) - 1, "-n -i +m"),
+    "kl shifted up": (lambda p, q: kl(p, q) + 1, "+n -i +m"),
+    "kl with a dead zone": (lambda p, q: np.maximum(kl(p, q) - 0.1, 0), "+n -i +m"),
+    "kl floored at 0": (lambda p, q: np.maximum(kl(p, q), 0), "+i +m"),
+    "kl capped": (lambda p, q: np.minimum(kl(p, q), 1), "+n +i +m"),
+    "kl capped at 0": (lambda p, q: np.minimum(kl(p, q), 0), "-i +m"),
+    "kl folded": (lambda p, q: abs(kl(p, q) - 1), "+n -m"),
+    "kl folded by a square": (lambda p, q: (kl(p, q) - 1) ** 2, "-m"),
+    "kl times n": (lambda p, q: kl(p, q) * p.size, "-m"),
+    "kl less tv": (lambda p, q: kl(p, q) - tv(p, q), "-n -i -m"),
+    "root of kl less tv": (lambda p, q: np.sqrt(kl(p, q)) - 3 * tv(p, q), "-n -m"),
+    "largest of kl and minus tv": (lambda p, q: np.maximum(kl(p, q), 1 - tv(p, q)), "-m"),
+    "kl and the sink": (lambda p, q: kl(p, q) + p[0], "-i -p -m"),
+    "kl times the sink": (lambda p, q: kl(p, q) * p[0], "-p -m"),
+    "kl to the power tv": (lambda p, q: (1 + kl(p, q)) ** (0.5 - tv(p, q)), "-m"),
+    "saturating kl": (lambda p, q: 1 - np.exp(-kl(p, q)), "+n +i +m"),
+    "reciprocal": (lambda p, q: 1 / (1 + kl(p, q)), "-m"),
+    "one less the reciprocal": (lambda p, q: 1 - 1 / (1 + kl(p, q)), "+i +m"),
+    "with a pole": (lambda p, q: -1 / (kl(p, q) - 1), "-m"),
+    "bhattacharyya": (lambda p, q: -np.log(overlap(p, q)), "+n +i +sy -t +m +b"),
+    "angle": (lambda p, q: arccos(np.minimum(overlap(p, q), 1)), "+n +i +m"),
+    "minus the angle": (lambda p, q: -arccos(overlap(p, q)), "-n -m"),
+    "overlap": (overlap, "+n -i -m"),
+    "one less the minima": (lambda p, q: 1 - np.sum(np.minimum(p, q)), "+n +i +m"),
+    "straight f": (lambda p, q: np.sum(2 * p - 2 * q), "-i +m"),
+    "f that bends both ways": (lambda p, q: np.sum((p - q) ** 3 / q**2), "-n -m"),
+    "f with a concave kink": (lambda p, q: np.sum((p - q) ** 2 / q - abs(p - q)), "-n -m"),
+    "f with a kink elsewhere": (lambda p, q: np.sum((p - q) ** 2 / q - abs(p - 2 * q)), "-m"),
+    "f with a pole": (lambda p, q: np.sum(q**3 / (p - 2 * q) ** 2), "-m"),
+    "not homogeneous": (lambda p, q: np.sum((p - q) ** 2), "+n +i +sy -t -m +b"),
+    "weighted by the sink": (lambda p, q: np.sum(p[0] * abs(p - q)), "-sy -t -p -m"),
+    "hilbert": (lambda p, q: np.max(np.log(p / q)) - np.min(np.log(p / q)), "+i +sy +t +m -b"),
+    "least ratio": (lambda p, q: np.min(p / q), "-m -b"),
+    "largest of a bump": (lambda p, q: np.max(p * q / (p + q) ** 2), "-m"),
+    "largest of a tent": (lambda p, q: np.max(-abs(p / q - 1)), "-m"),
+    "chebyshev": (lambda p, q: np.max(abs(p - q)), "+i +sy +t -m +b"),
+    "least gap": (lambda p, q: np.min(abs(p - q)), "-i -t"),
+    "euclidean": (lambda p, q: np.sqrt(np.sum((p - q) ** 2) / 2), "+i +t -m"),
+    "cubic norm": (lambda p, q: np.sum(abs(p - q) ** 3) ** (as_term(1) / 3), "+n +i +t"),
+    "fourth-power norm": (lambda p, q: np.sum((p - q) ** 4) ** 0.25, "+t"),
+    "too high a power of a norm": (lambda p, q: np.sum((p - q) ** 4) ** 0.3, "-t"),
+    "not a cube": (lambda p, q: np.sum((p - 0.5) ** 2 * abs(p - q)) ** 0.25, "-t"),
+    "sum of cubes": (lambda p, q: np.sqrt(np.sum((p - q) ** 3 + 1)), "-i"),
+    "largest square": (lambda p, q: np.max(abs(p - q) ** 1.5), "-t"),
+    "square of tv": (lambda p, q: tv(p, q) ** 2, "+i -t +m"),
+    "root of tv": (lambda p, q: np.sqrt(tv(p, q)), "+t"),
+    "minus tv": (lambda p, q: -tv(p, q), "-n -t"),
+    "tv less a little": (lambda p, q: tv(p, q) - 0.1, "-t -i"),
+    "tv plus a little": (lambda p, q: tv(p, q) + 0.1, "+t -i"),
+    "tv less chebyshev": (lambda p, q: tv(p, q) - np.max(abs(p - q)), "-i -t"),
+    "tv times a gap": (lambda p, q: tv(p, q) * abs(p[0] - q[0]), "-i -t"),
+    "not a difference": (lambda p, q: np.sum(abs(p - 2 * q) - q), "-sy"),
+    "ratio gap": (lambda p, q: np.sum(abs(p / q - 1)), "+i -t -b"),
+    "not one to one": (lambda p, q: np.sum(abs(p * (1 - p) - q * (1 - q))), "-i +t"),
+    "centred": (lambda p, q: np.sum(abs(p / np.max(p) - q / np.max(q))), "+t +b"),
+    "aitchison": (lambda p, q: np.sqrt(sqaitchison(p, q)), "+sy +t +p -b"),
+    "sink only": (lambda p, q: abs(p[0] - q[0]), "-i +sy +t -p +se +b"),
+    "content only": (lambda p, q: np.sum(abs(content(p) - content(q))), "-i +t -p +se -b"),
+    "content, not renormalised": (lambda p, q: np.max(abs(p[1:] - q[1:])), "-p +b"),
+    "content mass": (lambda p, q: np.log(np.sum(p[1:])) - np.log(np.sum(q[1:])), "-b"),
+    "largest content weight": (lambda p, q: 1 / np.max(p[1:] + q[1:]), "-b"),
+    "content roots": (lambda p, q: 1 / np.sum(np.sqrt(p[1:])), "-b"),
+    "largest weight": (lambda p, q: 1 / np.max(p) + 1 / np.sum(q * q) + 1 / p[0], "+b"),
+    "smoothed": (lambda p, q: np.sum(np.log(p + 1e-9)) / np.sum(q[1:] + 1e-9), "+b"),
+    "pole at the sink": (lambda p, q: 1 / (np.sum(p * p + 1) - p.size - 1), "-b"),
+    "rounded weights": (lambda p, q: kl(p, (1 / 3) * p + (2 / 3) * q), "+m"),
+    "rounded, negative": (lambda p, q: (-1 / 3) * kl(p, q), "-n -m"),
+    "nearly symmetric": (lambda p, q: kl(p, q) * 0.500000001 + kl(q, p) / 2, "-sy"),
+    "zero": (lambda p, q: 0, "+n -i +sy +t +p +m +se +b"),
+    "a matrix": (lambda p, q: np.sum(p[:, None] * q[None, :] * p), "-i"),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_is_proved(name):
+    formula, marks = CASES[name]
+    expected = {
+        next(id for id in AXIOMS if id.startswith(mark[1:])): mark[0] == "+"
+        for mark in marks.split()
+    }
+    proved = proofs(formula, expected)
+    assert {id: id in proved for id in expected} == expected
+
+
+def test_a_sum_over_all_tokens_is_not_separable():
+    assert not proofs(lambda p, q: np.sum(p * q), ["separable"])
+
+
+@pytest.mark.parametrize(
+    ("formula", "scope"),
+    [
+        (lambda p, q: np.sqrt(js(p, q)) + arccos(overlap(p, q)), "all n"),
+        (lambda p, q: tv(p, q) / tv(p, q), "all n, wherever it is defined"),
+        (lambda p, q: np.log(tv(p, q)), "all n, wherever it is defined"),
+        (lambda p, q: np.sqrt(tv(p, q) - 0.5), "all n, wherever it is defined"),
+        (lambda p, q: arccos(2 * overlap(p, q)), "all n, wherever it is defined"),
+        (lambda p, q: arccos(-2 * overlap(p, q)), "all n, wherever it is defined"),
+    ],
+)
+def test_the_scope_says_when_the_formula_may_be_undefined(formula, scope):
+    assert proofs(formula, ["symmetric"])["symmetric"].scope == scope
+
+
+def test_a_formula_that_is_never_defined_has_no_proofs():
+    assert not proofs(lambda p, q: 1 / np.sum(p - p), ["symmetric", "permutation"])
+
+
+def test_a_mistyped_axiom_gets_the_nearest():
+    with pytest.raises(InputError, match="did you mean 'triangle'"):
+        axiom("triangel", tv)
