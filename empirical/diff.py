@@ -77,7 +77,7 @@ def diff(first: str | Path, second: str | Path) -> Document:
 
 def _change(before: Spread, after: Spread, level: float, blocks: int) -> Document:
     change = (after - before).estimate(level, blocks)
-    rounding = _ROUNDING * max(abs(before.value), abs(after.value), _ROUNDING)
+    rounding = _ROUNDING * max(abs(float(before.value)), abs(float(after.value)), _ROUNDING)
     moved = change.low > rounding or change.high < -rounding
     return {"before": before.value, "after": after.value, "moved": bool(moved)} | change.to_dict()
 

@@ -118,7 +118,7 @@ def _rows(written: object, folder: Path, places: Places) -> dict[str, str]:
     ids = written.split(",") if isinstance(written, str) else written
     if not (isinstance(ids, list) and all(isinstance(id, str) for id in ids)):
         raise InputError(f'{where}: rows must list ids, as in rows = ["js", "kl"]')
-    rows = {}
+    rows: dict[str, str] = {}
     for id in map(str.strip, ids):
         file, colon, name = id.rpartition(":")
         if id == "all":

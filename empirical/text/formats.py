@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeGuard
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def _json_records(lines: Iterator[str], name: str, field: str | None) -> Iterato
             yield record(item or None if isinstance(item, dict) else item, where)
 
 
-def _is_list_of_records(value: object) -> bool:
+def _is_list_of_records(value: object) -> TypeGuard[list[object]]:
     return isinstance(value, list) and not any(isinstance(item, int | float) for item in value[:1])
 
 
@@ -131,7 +131,7 @@ def json_values(lines: Iterator[str], name: str) -> Iterator[tuple[str, object]]
                 raise
             value = _parse_json(_whole(itertools.chain([line], lines), name), name, number)
         is_first = False
-        if isinstance(value, list) and _is_list_of_records(value):
+        if _is_list_of_records(value):
             yield from ((f"{name}, record {index}", item) for index, item in enumerate(value, 1))
         else:
             yield f"{name}, line {number}", value

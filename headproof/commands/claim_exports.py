@@ -28,7 +28,7 @@ def junit(document: Mapping[str, Any]) -> str:
     for claim in document["claims"]:
         _test_case(suite, claim, document)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def _test_case(suite: ElementTree.Element, claim: Judged, document: Mapping[str, Any]) -> None:

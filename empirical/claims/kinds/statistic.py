@@ -113,8 +113,8 @@ class StatisticClaim(Claim):
     def _finding(
         self, evidence: Evidence, subject: str, estimate: Estimate, chance: float | None
     ) -> Finding:
-        details = {"statistic": self.statistic, "layer": self.layer}
-        details |= {"heads": [str(h) for h in self.heads_named() if self.layer is None]}
+        heads = [str(head) for head in self.heads_named() if self.layer is None]
+        details = {"statistic": self.statistic, "layer": self.layer, "heads": heads}
         windows = evidence.estimator.measurements.windows
         return Finding(
             subject, estimate, self.at_least, self.at_most, chance, windows, details=details
