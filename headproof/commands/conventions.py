@@ -9,6 +9,8 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from headproof import terminal
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
 Out = Annotated[
     Path | None,
@@ -48,7 +50,7 @@ def finish(
     out: Path | None,
     statuses: Iterable[str] = (),
 ) -> NoReturn:
-    """Print a command's document, save it as `out`/KIND.json, and exit as `statuses` demand."""
+    """Print a command's document, save it in `out` with any report, and exit as `statuses` say."""
     from headproof.theory.support.documents import dumps, save_document
 
     # Printing comes first, so that a full disk does not lose a long run's result; saving
@@ -61,4 +63,14 @@ def finish(
     finally:
         if out is not None:
             save_document(out / f"{document['kind']}.json", document)
+    if out is not None:
+        _write_report(document, out)
     raise typer.Exit(exit_status(statuses))
+
+
+def _write_report(document: dict[str, Any], out: Path) -> None:
+    if "model" in document:
+        from headproof.report.page import KINDS, update_report
+
+        if document["kind"] in KINDS:
+            terminal.warn(f"report: {update_report(document, out)}")
