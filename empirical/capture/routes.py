@@ -30,7 +30,7 @@ _IMPLEMENTATIONS = {
     Route.SOFTMAX: "eager",
 }
 EAGER_IN_FLOAT32 = "headproof_eager_in_float32"
-_SOFTMAXES = {torch.softmax, Tensor.softmax, nn.functional.softmax}
+SOFTMAXES = {torch.softmax, Tensor.softmax, nn.functional.softmax}
 _MASKINGS = {Tensor.add, Tensor.add_, Tensor.masked_fill, Tensor.masked_fill_}
 _PRODUCTS = {
     *(torch.matmul, torch.bmm, torch.baddbmm),
@@ -157,7 +157,7 @@ class _SoftmaxReader(TorchFunctionMode):
         kwargs = kwargs or {}
         if self._listener.deaf or not args:
             return func(*args, **kwargs)
-        if func in _SOFTMAXES and args[0].ndim > 2:
+        if func in SOFTMAXES and args[0].ndim > 2:
             self._scores = args[0]
         elif func in _PRODUCTS:
             left, right = [t for t in (*args, *kwargs.values()) if isinstance(t, Tensor)][-2:]

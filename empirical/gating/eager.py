@@ -4,13 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from headproof.empirical.capture.attention import Gate, at_least_float32
-
-_SOFTMAXES = {torch.softmax, Tensor.softmax, nn.functional.softmax}
+from headproof.empirical.capture.routes import SOFTMAXES
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class _GatedSoftmax(TorchFunctionMode):
         kwargs: dict[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        if self._done or func not in _SOFTMAXES:
+        if self._done or func not in SOFTMAXES:
             return func(*args, **kwargs)
         self._done = True
         # Some models fold the heads into the batch.
