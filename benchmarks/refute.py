@@ -1,6 +1,6 @@
 """Score and CPU time of `refute`, beside plain Hypothesis, on functions with known axioms.
 
-    python benchmarks/refute.py [FILE.py ...] [--seeds 5] [--no-baseline]
+    python benchmarks/refute.py [FILE.py ...] [--seeds 5] [--baseline-seeds 1]
 
 Each file defines the functions and `TRUTH`: for each function's name, which axioms hold. The
 baseline draws floats with Hypothesis, and tests the same relations with a tolerance.
@@ -108,12 +108,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("files", nargs="*", default=[Path(__file__).with_name("refute_cases.py")])
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--no-baseline", action="store_true")
+    parser.add_argument("--baseline-seeds", type=int, default=1)
     options = parser.parse_args()
     for file in options.files:
         score(with_headproof, file, range(options.seeds))
-        if not options.no_baseline:
-            score(with_plain_hypothesis, file, range(options.seeds))
+        if options.baseline_seeds:
+            score(with_plain_hypothesis, file, range(options.baseline_seeds))
 
 
 if __name__ == "__main__":

@@ -29,9 +29,11 @@ class Prover:
         try:
             with watchdog.allowing(_SECONDS_PER_PROOF):
                 return watchdog.run(prove_axioms, self._term, [axiom]).get(axiom)
-        except (Overdue, RecursionError, NotImplementedError):
+        except Overdue:
             self._has_given_up = True
-            return None
+        except Exception:  # SymPy has no one error for a formula that is beyond it.
+            pass
+        return None
 
     @cached_property
     def _term(self) -> Term | None:

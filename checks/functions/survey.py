@@ -43,14 +43,8 @@ def survey(function: UserFunction, fewest: int, most: int) -> Survey:
     sizes = list(examples)
     for n in {sizes[0], sizes[-1]}:
         _require_repeatable(function, *examples[n])
-    refusal = (
-        _refusal(failures[-1 if failures[-1].cause == "hangs" else 0], sizes) if failures else None
-    )
-    return Survey(
-        sizes,
-        refusal,
-        _count_calls(function, *examples[sizes[0]]) > _MOST_CALLS_OF_A_LIGHT_FUNCTION,
-    )
+    is_heavy = _count_calls(function, *examples[sizes[0]]) > _MOST_CALLS_OF_A_LIGHT_FUNCTION
+    return Survey(sizes, _refusal(failures, sizes) if failures else None, is_heavy)
 
 
 def _lengths(fewest: int, most: int) -> list[int]:
@@ -84,7 +78,8 @@ def _require_repeatable(function: UserFunction, p: Floats, q: Floats) -> None:
             raise function.failure("is random", what, p, q, "fix its seed")
 
 
-def _refusal(failure: CallFailed, sizes: list[int]) -> CallFailed:
+def _refusal(failures: list[CallFailed], sizes: list[int]) -> CallFailed:
+    failure = failures[-1] if failures[-1].cause == "hangs" else failures[0]
     taken = (
         f"length {sizes[0]}" if len(sizes) == 1 else f"some lengths, from {sizes[0]} to {sizes[-1]}"
     )

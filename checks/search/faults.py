@@ -11,8 +11,15 @@ from flint import arb, fmpq
 from headproof.checks.exact import reals
 from headproof.checks.exact.reals import CannotEvaluate, Real
 from headproof.checks.functions.user_function import CallFailed, describe_rows
-from headproof.checks.search.recipes import Kitchen
-from headproof.checks.witnesses.cases import Floats, Fractions, exact_case, float_case, fractions
+from headproof.checks.search.recipes import CaseMaker
+from headproof.checks.witnesses.cases import (
+    Floats,
+    Fractions,
+    complexity,
+    exact_case,
+    float_case,
+    fractions,
+)
 from headproof.checks.witnesses.claims import claims_of
 from headproof.checks.witnesses.confirm import bits_for
 from headproof.checks.witnesses.subject import Subject
@@ -20,7 +27,7 @@ from headproof.checks.witnesses.witness import shown
 from headproof.theory.support.documents import Document
 
 _PAIRS = 300
-_PAIRS_COMPARED = 60
+_ONE_COMPARED_IN = 4
 _TRIES_OF_A_KIND = 4
 _SHORTEST_LENGTHS_TRIED = 3
 # An error is large if it reaches the third digit, and is more than rounding of numbers near 1.
@@ -46,14 +53,15 @@ def numerical_faults(subject: Subject, sizes: Sequence[int], seed: int) -> list[
 
 def _on_positive_rows(subject: Subject, sizes: Sequence[int], seed: int) -> Iterator[Document]:
     [claim] = claims_of("nonnegative", subject)
-    kitchen = Kitchen(claim.clause, sizes[:_SHORTEST_LENGTHS_TRIED], np.random.default_rng(seed))
-    tries = {"large error": _PAIRS_COMPARED}
-    for weights in islice(kitchen.cases(seed), _PAIRS):
-        case = exact_case(claim.inputs, weights)
+    maker = CaseMaker(claim.clause, sizes[:_SHORTEST_LENGTHS_TRIED], np.random.default_rng(seed))
+    cases = [exact_case(claim.inputs, weights) for weights in islice(maker.cases(seed), _PAIRS)]
+    tries = {"large error": _PAIRS}
+    for place, case in enumerate(sorted(cases, key=complexity)):
         p, q = float_case(case).values()
         given = _in_floats(subject, p, q)
         kind = _kind(given)
-        if not tries.setdefault(kind, _TRIES_OF_A_KIND):
+        is_skipped = kind == "large error" and place % _ONE_COMPARED_IN
+        if is_skipped or not tries.setdefault(kind, _TRIES_OF_A_KIND):
             continue
         tries[kind] -= 1
         try:

@@ -10,14 +10,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from headproof.checks.functions.user_function import CallFailed
-from headproof.checks.search.recipes import SMALLEST_WEIGHT, Kitchen
+from headproof.checks.search.recipes import SMALLEST_WEIGHT, CaseMaker
 from headproof.checks.witnesses.cases import (
     Case,
     Role,
@@ -42,6 +42,7 @@ _WEIGHT_GROUPS = (1e-40, 1e-20, 1e-14, 1e-10, 1e-7, 1e-3)
 _LENGTH_GROUPS = (5, 16)
 # Above this, on ordinary rows, a violation in floats is worth reporting even if unconfirmed.
 _CLEAR = 1e-6
+_ROOM_TO_SPARE = 1e-3
 _NOISE = 1e-15
 _ABOVE_THE_NOISE = 4
 
@@ -55,6 +56,11 @@ class Suspect(NamedTuple):
     weights: Weights
     margin: Margin
     group: Group
+
+    @property
+    def is_ordinary(self) -> bool:
+        """No weight is tiny, and the premises hold with room to spare."""
+        return not self.group.smallness and self.margin.slack > _ROOM_TO_SPARE
 
     @property
     def strengths(self) -> tuple[float, float]:
@@ -88,12 +94,12 @@ class Hunt:
     def is_over(self) -> bool:
         return bool(self.witness or (self.problem and self.problem.cause in ("hangs", "is random")))
 
-    def kitchen(self, seed: int) -> Kitchen:
+    def case_maker(self, seed: int) -> CaseMaker:
         rng = np.random.default_rng([seed, crc32(self.claim.clause.id.encode())])
-        return Kitchen(self.claim.clause, self.sizes, rng, self.thresholds)
+        return CaseMaker(self.claim.clause, self.sizes, rng, self.thresholds)
 
     def try_simple_cases(self, seed: int, budget: int) -> None:
-        simple = self.kitchen(seed).simple_cases()
+        simple = self.case_maker(seed).simple_cases()
         suspects = list(self.measure(simple, math.ceil(budget * _SHARE_OF_SIMPLE_CASES)))
         visible = [each for each in suspects if is_visible(each.margin)]
         visible.sort(key=lambda suspect: complexity(self._exact(suspect.weights)))
@@ -103,17 +109,15 @@ class Hunt:
         self._examine_failures()
 
     def search(self, seed: int, budget: int) -> None:
-        kitchen = self.kitchen(seed)
-        cases = kitchen.cases(seed)
+        maker = self.case_maker(seed)
+        cases = maker.cases(seed)
         leaders: list[Suspect] = []
         for rounds_left in range(_ROUNDS, 0, -1):
             allowed = math.ceil((budget - self.evaluations) / rounds_left)
             for_mutants = int(allowed * _SHARE_OF_MUTANTS) if leaders else 0
-            suspects = [
-                *self.measure(self._mutants(leaders, kitchen.rng), for_mutants),
-                *self.measure(cases, allowed - for_mutants),
-            ]
-            leaders = self._confirm_leaders(suspects)
+            mutants = self.measure(self._mutants(leaders, maker.rng), for_mutants)
+            fresh = self.measure(cases, allowed - for_mutants)
+            leaders = self._confirm_leaders(chain(mutants, fresh))
             self._examine_failures()
 
     def measure(self, cases: Iterable[Weights], allowed: int) -> Iterator[Suspect]:
@@ -126,11 +130,6 @@ class Hunt:
             group = self._group(values)
             try:
                 margin = self.claim.margin(values)
-                if math.isnan(margin.excess):
-                    where = (
-                        f"{self.claim.subject.function.name} gives NaN at {describe_case(values)}"
-                    )
-                    raise CallFailed("gives NaN", f"{where}: define it there")
             except CallFailed as failure:
                 self._failures.setdefault(group, (weights, failure))
                 self.problem = failure if failure.cause == "hangs" else self.problem
@@ -139,21 +138,18 @@ class Hunt:
                 self.instances += 1
                 yield self._noted(Suspect(weights, margin, group))
 
-    def settle(self, case: Case, trial: Trial) -> None:
+    def _settle(self, case: Case, trial: Trial) -> None:
         """Shrink a confirmed case, and keep it if a second run gives the same numbers."""
         case, trial = shrink(self.claim, case, trial, self.sizes)
         witness, again = witness_of(self.claim, case, trial), confirm(self.claim, case)
         if again.outcome is Outcome.VIOLATED and witness_of(self.claim, case, again) == witness:
             self.witness = witness
         else:
-            where = (
-                f"{self.claim.subject.function.name} is random at {describe_case(float_case(case))}"
-            )
-            self.problem = CallFailed("is random", f"{where}: fix its seed")
+            self.problem = self.claim.failure("is random", float_case(case), "fix its seed")
 
     def _noted(self, suspect: Suspect) -> Suspect:
-        is_ordinary = not suspect.group.smallness and suspect.margin.slack > _CLEAR**0.5
-        if is_ordinary and (not self.largest or suspect.margin.excess > self.largest.margin.excess):
+        largest = self.largest.margin.excess if self.largest else -math.inf
+        if suspect.is_ordinary and suspect.margin.excess > largest:
             self.largest = suspect
         return suspect
 
@@ -163,7 +159,7 @@ class Hunt:
         smallness = len(_WEIGHT_GROUPS) - bisect_left(_WEIGHT_GROUPS, smallest)
         return Group(bisect_left(_LENGTH_GROUPS, rows[0].size if rows else 0), smallness)
 
-    def _confirm_leaders(self, suspects: list[Suspect]) -> list[Suspect]:
+    def _confirm_leaders(self, suspects: Iterable[Suspect]) -> list[Suspect]:
         leaders: dict[tuple[Group, int], tuple[float, Suspect]] = {}
         for suspect in suspects:
             for way, strength in enumerate(suspect.strengths):
@@ -192,17 +188,17 @@ class Hunt:
             case = self._exact(suspect.weights)
             trial = confirm(self.claim, case)
             if trial.outcome is Outcome.VIOLATED:
-                self.settle(case, trial)
+                self._settle(case, trial)
             elif self._stays_suspect(suspect, trial):
                 self.doubt = self.doubt or f"{self.evidence(suspect)}, but {trial.reason}"
 
     def _stays_suspect(self, suspect: Suspect, trial: Trial) -> bool:
         margin = suspect.margin
         if margin.needs_a_tie:
-            is_apart = margin.slack > _CLEAR**0.5 and not suspect.group.smallness
             undecided = trial.outcome in (Outcome.TOO_CLOSE, Outcome.UNKNOWN)
-            return undecided and is_apart and margin.excess > -_NOISE * 100
-        return trial.outcome is Outcome.UNKNOWN and margin.excess > _CLEAR * margin.scale + _NOISE
+            return undecided and suspect.is_ordinary and margin.excess > -_NOISE * 100
+        least = _CLEAR * margin.scale + (_CLEAR if trial.is_close_call else _NOISE)
+        return trial.outcome is Outcome.UNKNOWN and margin.excess > least
 
     def evidence(self, suspect: Suspect) -> str:
         values = describe_case(normalised(self.claim.inputs, suspect.weights))
@@ -212,20 +208,17 @@ class Hunt:
 
     def _examine_failures(self) -> None:
         """Tell a fault of floats, such as the root of −1e-17, from one of the function."""
-        for group in sorted(self._failures.keys() - self._failures_examined):
-            if (
-                self.is_over
-                or self.problem
-                or len(self._failures_examined) >= _MOST_FAILURES_EXAMINED
-            ):
+        waiting = sorted(self._failures.keys() - self._failures_examined)
+        for group in waiting[: _MOST_FAILURES_EXAMINED - len(self._failures_examined)]:
+            if self.is_over or self.problem:
                 return
             self._failures_examined.add(group)
             weights, failure = self._failures[group]
             case = self._exact(weights)
             trial = confirm(self.claim, case)
             if trial.outcome is Outcome.VIOLATED:
-                self.settle(case, trial)
-            elif trial.outcome in (Outcome.UNDEFINED, Outcome.UNKNOWN):
+                self._settle(case, trial)
+            elif trial.outcome in (Outcome.UNDEFINED, Outcome.UNKNOWN) and not trial.is_close_call:
                 self.problem = failure
             else:
                 self.faults.append(failure)

@@ -1,7 +1,8 @@
 """From searches and proofs to one verdict for each claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from headproof.checks.exact.reals import CannotEvaluate
@@ -50,10 +51,8 @@ class Judge:
         if id not in self._verdicts:
             if id in ("separable", BOUNDARY, SINK_REVERSAL) and not self._long_enough:
                 return Finding(Status.NOT_APPLICABLE, reason="it needs three or more tokens")
-            found = (
-                self._boundary() if id == BOUNDARY else self.verdict(claims_of(id, self.subject))
-            )
-            self._verdicts[id] = found
+            claims = claims_of(id, self.subject)
+            self._verdicts[id] = self._boundary() if id == BOUNDARY else self.verdict(claims)
         return self._verdicts[id]
 
     def verdict(self, claims: Sequence[Claim]) -> Finding:
@@ -61,18 +60,16 @@ class Judge:
         id, share = claims[0].id, self.budget // len(claims)
         sizes = self._long_enough if id in ("separable", SINK_REVERSAL) else self.survey.sizes
         hunts = [Hunt(claim, sizes, self._thresholds) for claim in claims]
-        for hunt in hunts:
-            if not any(each.is_over for each in hunts):
-                hunt.try_simple_cases(self.seed, share)
-        if (
-            id in AXIOMS
-            and not any(each.is_over for each in hunts)
-            and (proof := self._prover.proof(id))
-        ):
+
+        def is_open(_hunt: Hunt | None = None) -> bool:
+            return not any(hunt.is_over for hunt in hunts)
+
+        for hunt in takewhile(is_open, hunts):
+            hunt.try_simple_cases(self.seed, share)
+        if id in AXIOMS and is_open() and (proof := self._prover.proof(id)):
             return Finding(proof.status, proof.method, proof.scope, **self._effort(hunts))
-        for hunt in hunts:
-            if not any(each.is_over for each in hunts):
-                hunt.search(self.seed, share)
+        for hunt in takewhile(is_open, hunts):
+            hunt.search(self.seed, share)
         return self._conclusion(hunts)
 
     def impossibility(self) -> Finding:
@@ -86,7 +83,8 @@ class Judge:
 
     def _effort(self, hunts: Sequence[Hunt]) -> dict[str, Any]:
         for hunt in hunts:
-            if hunt.problem:
+            # Content rows are a token shorter, which the function was not asked to accept.
+            if hunt.problem and hunt.claim.id != SINK_REVERSAL:
                 self.problems.setdefault(hunt.problem.cause, hunt.problem)
             for failure in hunt.faults:
                 self.float_failures.setdefault(failure.cause, failure)
@@ -112,15 +110,11 @@ class Judge:
             return "no case met the premises: raise the budget"
         if self.survey.refusal:
             return str(self.survey.refusal)
-        if obstacle := self.subject.obstacle(hunt.sizes[0]):
-            fails = hunt.largest and hunt.largest.margin.excess > 0
-            seen = (
-                hunt.evidence(hunt.largest)
-                if hunt.largest and fails
-                else "floats show no violation"
-            )
-            return f"{seen}, but {obstacle}"
-        return None
+        if not (obstacle := self.subject.obstacle(hunt.sizes[0])):
+            return None
+        if hunt.largest and hunt.largest.margin.excess > 0:
+            return f"{hunt.evidence(hunt.largest)}, but {obstacle}"
+        return f"floats show no violation, but {obstacle}"
 
     def _boundary(self) -> Finding:
         if proof := self._prover.proof(BOUNDARY):
@@ -135,16 +129,14 @@ class Judge:
         effort: dict[str, Any] = {"instances": evaluations, "evaluations": evaluations}
         if not evidence:
             return Finding(Status.NOT_REFUTED, "sequences", f"n = {tokens}", **effort)
+        reason = "evidence against: its values along two sequences stay apart"
+        found = Finding(
+            Status.INCONCLUSIVE, "sequences", reason=reason, evidence=evidence, **effort
+        )
         is_separable = self.built_in("separable").status is Status.PROVED
         if is_separable and (witness := boundary_witness(self.subject, tokens)):
             reason = "it is separable, so this gap stays the same as the sink mass tends to 1"
-            return Finding(
-                Status.REFUTED,
-                _BY_THE_THEOREM,
-                witness=witness,
-                reason=reason,
-                evidence=evidence,
-                **effort,
+            return replace(
+                found, status=Status.REFUTED, method=_BY_THE_THEOREM, witness=witness, reason=reason
             )
-        reason = "evidence against: its values along two sequences stay apart"
-        return Finding(Status.INCONCLUSIVE, "sequences", reason=reason, evidence=evidence, **effort)
+        return found

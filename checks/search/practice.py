@@ -8,7 +8,7 @@ import numpy as np
 
 from headproof.checks.search.hunt import Hunt, Suspect
 from headproof.checks.search.kernels import KERNELS
-from headproof.checks.search.recipes import SMALLEST_WEIGHT, Kitchen
+from headproof.checks.search.recipes import SMALLEST_WEIGHT, CaseMaker
 from headproof.checks.search.rows import Scales
 from headproof.checks.witnesses.cases import Floats, Weights, exact_case
 from headproof.checks.witnesses.claims import Claim
@@ -47,7 +47,7 @@ def in_practice(
     instances, found = 0, []
     for claim in claims:
         hunt = Hunt(claim, range(2, max(group.shape[1] for group in pool) + 2))
-        suspects = hunt.measure(_cases(hunt.kitchen(seed), pool), budget // len(claims))
+        suspects = hunt.measure(_cases(hunt.case_maker(seed), pool), budget // len(claims))
         found += [(claim, suspect) for suspect in suspects if _is_clear(suspect)]
         instances += hunt.instances
     report = {"instances": instances, "violations": len(found), "largest": None, "witness": None}
@@ -66,9 +66,9 @@ def _is_clear(suspect: Suspect) -> bool:
     return min(excess, slack) > _LEAST_RELATIVE * min(scale, 1) + _LEAST_ABSOLUTE
 
 
-def _cases(kitchen: Kitchen, pool: Sequence[Floats]) -> Iterator[Weights]:
-    scales = Scales(kitchen.rng, tiny=2.0**-10, step=2.0**-4, largest=8)
+def _cases(maker: CaseMaker, pool: Sequence[Floats]) -> Iterator[Weights]:
+    scales = Scales(maker.rng, tiny=2.0**-10, step=2.0**-4, largest=8)
     while True:
         group = pool[scales.token(len(pool))]
-        rows = group[kitchen.rng.permutation(len(group))[:_ROWS_IN_A_CASE]]
-        yield kitchen.around(list(rows), scales, list(KERNELS)[scales.token(len(KERNELS))])
+        rows = group[maker.rng.permutation(len(group))[:_ROWS_IN_A_CASE]]
+        yield maker.around(list(rows), scales, list(KERNELS)[scales.token(len(KERNELS))])

@@ -1,4 +1,4 @@
-"""Hypothesis chooses what kind of case to try, and NumPy cooks several cases from each recipe."""
+"""Hypothesis chooses what kind of case to try, and NumPy makes several cases from each recipe."""
 
 import math
 from bisect import bisect_left
@@ -82,7 +82,7 @@ def drawn_recipes(seed: int, batch: int) -> tuple[Recipe, ...]:
 
 
 @dataclass(frozen=True)
-class Kitchen:
+class CaseMaker:
     """Makes cases for one clause, with rows whose lengths are among `sizes`, which are sorted."""
 
     clause: Property
@@ -108,9 +108,9 @@ class Kitchen:
             drawn = drawn_recipes(seed, batch)
             for _ in range(_USES_OF_A_RECIPE):
                 for index in self.rng.permutation(len(drawn)):
-                    yield self._cook(drawn[index])
+                    yield self._from_recipe(drawn[index])
 
-    def _cook(self, recipe: Recipe) -> Weights:
+    def _from_recipe(self, recipe: Recipe) -> Weights:
         depth, closeness, spread, share = self.rng.random(4)
         tiny = 2.0 ** -math.ceil(recipe.decades * (0.6 + 0.4 * depth) * math.log2(10))
         step = 2.0 ** -math.ceil(recipe.step_decades * (0.6 + 0.4 * closeness) * math.log2(10))

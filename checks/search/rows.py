@@ -98,11 +98,12 @@ def _rescale(token: Callable[[Floats, Scales], int]) -> Move:
 def _new_content(row: Floats, scales: Scales) -> Floats:
     """The sink mass stays as it was."""
     content = scales.integers(len(row) - 1)
-    return np.r_[row[0] * content.sum(), content * row[1:].sum()]
+    return np.concatenate([row[:1] * content.sum(), content * row[1:].sum()])
 
 
 def _jitter(row: Floats, scales: Scales) -> Floats:
-    return row * (1 + scales.step * scales.rng.integers(-15, 16, len(row)) / 16)
+    moved: Floats = row * (1 + scales.step * scales.rng.integers(-15, 16, len(row)) / 16)
+    return moved
 
 
 def _zigzag(row: Floats, scales: Scales) -> Floats:
@@ -125,7 +126,7 @@ MOVES: dict[str, Move] = {
     "nudge": _transfer(lambda scales: scales.step),
     "swap": _swap,
     "shuffle": lambda row, scales: scales.rng.permutation(row),
-    "shuffle-content": lambda row, scales: np.r_[row[0], scales.rng.permutation(row[1:])],
+    "shuffle-content": lambda row, scales: np.append(row[:1], scales.rng.permutation(row[1:])),
     "reverse": lambda row, scales: row[::-1],
     "new-content": _new_content,
     "rescale-sink": _rescale(lambda row, scales: 0),

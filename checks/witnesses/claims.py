@@ -96,23 +96,24 @@ class Claim:
             with function.silenced():
                 relation = function.watchdog.run(lambda: state(**copies))
         except Overdue:
-            raise CallFailed(
-                "hangs", f"{self.id} did not return at {describe_case(values)}"
-            ) from None
+            raise self.failure("hangs", values, "check its loops") from None
         except Exception as error:
-            what = f"{type(error).__name__} ({error})"
-            raise CallFailed(
-                "raises", f"{self.id} raises {what} at {describe_case(values)}"
-            ) from error
+            raise self.failure("raises", values, f"{type(error).__name__} ({error})") from error
         if not isinstance(relation, Relation):
             raise InputError(f"{self.id} returns a {type(relation).__name__}: return a Relation")
         return relation
 
+    def failure(self, cause: str, values: Weights, fix: str) -> CallFailed:
+        culprit = self.id if self.is_users else self.subject.function.name
+        return CallFailed(cause, f"{culprit} {cause} at {describe_case(values)}: {fix}")
+
     def margin(self, values: Weights) -> Margin:
-        """Raises CallFailed. The excess is NaN where a side is."""
+        """Raises CallFailed, also where a side is NaN."""
         relation = self.in_floats(values)
         margins = [_margin(part) for part in (relation, *relation.also)]
         worst = max(margins, key=lambda margin: math.inf if math.isnan(margin[0]) else margin[0])
+        if math.isnan(worst.excess):
+            raise self.failure("gives NaN", values, "define it there")
         if not relation.premises:
             return worst
         return worst._replace(slack=min(map(_slack, relation.premises)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from headproof.checks.exact import reals
 from headproof.checks.exact.arrays import Array, entries_of
-from headproof.checks.exact.reals import CannotEvaluate, Real
+from headproof.checks.exact.reals import CannotEvaluate, Real, Undecided
 from headproof.checks.functions.user_function import CallFailed
 from headproof.checks.witnesses.cases import (
     Case,
@@ -52,6 +52,7 @@ class Trial:
     premises: tuple[Sides, ...] = ()
     calls: tuple[Call, ...] = ()
     stand_ins: tuple[str, ...] = ()
+    is_close_call: bool = False  # It is unknown only because two numbers inside it nearly tie.
 
 
 def bits_for(case: Case) -> int:
@@ -68,7 +69,7 @@ def confirm(claim: Claim, case: Case) -> Trial:
     try:
         trial = _evaluate(claim, case)
     except CannotEvaluate as error:
-        return Trial(Outcome.UNKNOWN, str(error))
+        return Trial(Outcome.UNKNOWN, str(error), is_close_call=isinstance(error, Undecided))
     if trial.outcome is Outcome.VIOLATED and (reason := _distrust(claim, case, trial)):
         return Trial(Outcome.UNKNOWN, reason)
     return trial

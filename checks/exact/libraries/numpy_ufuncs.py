@@ -147,6 +147,7 @@ _TWO_INPUTS: dict[str, Operation] = {
     "hypot": lambda a, b: np.sqrt(exact(a) ** 2 + exact(b) ** 2),
     "logaddexp": lambda a, b: np.log(np.exp(exact(a)) + np.exp(exact(b))),
     "arctan2": _arctan2,
+    "copysign": lambda a, b: np.where(exact(b) < 0, -1, 1) * abs(exact(a)),
     "heaviside": lambda x, at_zero: np.where(exact(x) == 0, exact(at_zero), exact(x) > 0),
 }
 

@@ -68,6 +68,7 @@ _MATH: dict[str, Operation] = {
     **{name: partial(call, f"numpy.{name}") for name in ("isnan", "isinf", "isfinite")},
     "log": _log,
     "pow": _checked("power"),
+    "copysign": _checked("copysign"),
     "floor": lambda x: int(np.floor(_float(x))),
     "ceil": lambda x: int(np.ceil(_float(x))),
     "hypot": lambda *sides: np.linalg.norm(exact(sides)),

@@ -237,6 +237,7 @@ _METHODS: dict[str, Operation] = {
     **dict.fromkeys(_UNCHANGED, lambda tensor: tensor),
     **{f"{name}_": _in_place(operation) for name, operation in _FUNCTIONS.items()},
     "to": _to,
+    "type": cast,
     "long": partial(cast, dtype=int),
     "type_as": lambda tensor, _other: tensor,
     "view": _FUNCTIONS["reshape"],

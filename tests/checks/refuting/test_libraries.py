@@ -38,6 +38,7 @@ NUMPY = """
     np.sum(p, where=p > q) + p[p > q].sum() + np.count_nonzero(p > q) + p[np.where(p < q)].max()
     np.mean(p > q) + (p > q).mean() + (p > q).astype(float) @ p + p.astype(np.float64)
     np.sort(p) + q[np.argsort(-p)] + p.argmax() + np.argmin(q) + np.sort(np.partition(p, -2)[-2:])[0]
+    np.max(p - 1, initial=0) + np.min(q, initial=1) + np.copysign(p, p - q) + np.bincount([0, 1, 1, 2, 4], p)
     np.cumsum(p) + q.cumprod() + np.maximum.accumulate(q) + np.add.reduce(p) + np.flip(q)
     np.median(p) + np.quantile(q, 0.3) + np.percentile(p, 90) + np.ptp(q) + p.prod() + q.min()
     p.var() + np.std(q, ddof=1) + np.cov(p, q)[0, 1] + np.corrcoef(p, q)[0, 1]
@@ -97,7 +98,7 @@ TORCH = """
     torch.nn.KLDivLoss(reduction="sum")(q.log(), p) + torch.nn.CosineSimilarity(dim=0)(p, q) + torch.nn.L1Loss()(p, q)
     torch.xlogy(p, q) + torch.special.entr(p) + torch.acos(q) + p.sigmoid() + q.rsqrt() + p.logit()
     torch.arange(5) * p + torch.arange(5, dtype=p.dtype) * q + torch.ones(5) / 4 + torch.log(torch.tensor(2.0, dtype=torch.float64))
-    p.clone().clamp_(min=0.15).mul_(q) + p.view(-1).double() + q.to(p.device).detach() + p.size(0) + q.numel()
+    p.clone().clamp_(min=0.15).mul_(q) + p.view(-1).double() + q.to(p.device).detach().type(torch.float64) + p.size(0) + q.numel()
     p.sum(dim=-1, keepdim=True) + q.masked_fill(p > q, 0.5) + torch.gather(p, 0, q.argsort()) + torch.lerp(p, q, 0.25)
     torch.as_tensor(p.numpy() * q.cpu().numpy()) + p.sum().item() + torch.is_tensor(p) + torch.equal(p, q)
     F.cross_entropy(q.log(), p) + torch.distributions.kl_divergence(torch.distributions.Categorical(probs=p), torch.distributions.Categorical(q))
