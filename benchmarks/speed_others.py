@@ -12,17 +12,17 @@ import torch
 
 
 def transformer_lens(name):
-    from transformer_lens import HookedTransformer
+    from transformer_lens.model_bridge import TransformerBridge
 
-    short_name = name.removeprefix("openai-community/")
-    model = HookedTransformer.from_pretrained_no_processing(short_name, device="cpu")
+    model = TransformerBridge.boot_transformers(name, device="cpu", dtype=torch.float32)
+    layers = model.cfg.n_layers
+    hooks = [f"blocks.{i}.attn.hook_{kind}" for i in range(layers) for kind in ("pattern", "z")]
 
     def capture(batch):
-        return model.run_with_cache(
-            batch,
-            names_filter=lambda hook: hook.endswith(("hook_pattern", "hook_z")),
-            stop_at_layer=model.cfg.n_layers,
-        )
+        # Stopping there leaves out the language-model head, as the forward pass does.
+        _, cache = model.run_with_cache(batch, names_filter=hooks, stop_at_layer=layers)
+        assert all(hook in cache for hook in hooks)
+        return cache
 
     return capture
 
