@@ -62,9 +62,8 @@ class Task:
         with _fitting():
             baselines = {} if reason else self._baselines()
         for kind in kinds:
-            if reason:
-                found = {"baselines": None, "heads": [], "best": None, "reason": reason}
-            else:
+            found: Document = {"baselines": None, "heads": [], "best": None, "reason": reason}
+            if reason is None:
                 fits = self._fit_heads(kind, layers)
                 found = _compare(self.examples, head_names(layers), fits, baselines, tests)
             yield {"target": self.target, "features": kind} | about | found

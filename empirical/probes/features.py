@@ -38,7 +38,7 @@ class LayerFeatures:
         sizes = {"output": layer.value_size, "row": _ROW_FEATURES}
         self._of_words = {kind: _on_disk(layer.heads, len(dataset), sizes[kind]) for kind in kinds}
         self._links = np.zeros((layer.heads, len(pairs), 2), np.float32)
-        self.most_attended = np.full((layer.heads, len(dataset)), NO_WORD, np.int32)
+        self.most_attended = np.full((layer.heads, len(dataset)), NO_WORD, np.int64)
 
     def of(self, head: int, kind: str, words: Integers) -> Features:
         """[example, feature] for `words` [example, 1], or for this layer's `pairs`."""
