@@ -4,6 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from headproof.theory import coq
 from headproof.theory.axioms import AXIOMS
 from headproof.theory.certificates.axioms import EXAMPLES, replay_axioms
 from headproof.theory.impossibility import examples, search
@@ -59,6 +60,18 @@ def test_a_lying_solver_leaves_it_undecided(monkeypatch):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_prover_agrees_with_what_replay_accepts(name):
-    has, proved = set(AXIOMS) - EXAMPLES[name].lacks, set(examples.proofs(name))
-    assert proved <= has
-    assert has - proved <= ({"identity"} if name == "sink-plus-content" else set())
+    assert set(examples.proofs(name)) == set(AXIOMS) - EXAMPLES[name].lacks
+
+
+@pytest.mark.parametrize(
+    ("axioms", "theorem"),
+    [
+        (["identity", "separable"], "sink_plus_content_apart"),
+        (["identity", "separable", "boundary-continuous"], "impossible_boundary_any_sign"),
+    ],
+)
+def test_an_argument_alone_decides_nothing(monkeypatch, axioms, theorem):
+    assert theorem in " ".join(decide_axioms(axioms)["argument"])
+    monkeypatch.setattr(coq, "prove", lambda clause: None)
+    monkeypatch.setattr(examples, "proofs", examples.proofs.__wrapped__)
+    assert decide_axioms(axioms)["status"] == "undecided"

@@ -17,7 +17,7 @@ from headproof.theory.support.documents import Document, Format
 
 AXIOM_SET = Format("axioms")
 AT_THE_BOUNDARY = frozenset({"identity", "separable", "boundary-continuous"})
-"""These conflict by the argument of `impossible-boundary`. No finite certificate shows a limit."""
+"""These conflict by the theorem `impossible-boundary`. No finite certificate shows a limit."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _conclusions(finding: Finding) -> Document:
     elif finding.at_the_boundary:
         require(axioms >= AT_THE_BOUNDARY, "the boundary argument uses an axiom that is not listed")
         needed = sorted(AT_THE_BOUNDARY)
-        status, method = "conflict", "the argument of impossible-boundary; no finite certificate"
+        status, method = "conflict", "the theorem impossible-boundary; no finite certificate"
     elif finding.example is not None:
         require(finding.example in EXAMPLES, "the example is unknown")
         require(not axioms & EXAMPLES[finding.example].lacks, "the example lacks a listed axiom")

@@ -171,7 +171,8 @@ THEOREMS = (
             ),
             Property(
                 "otherwise",
-                "Otherwise the answer may be infeasible, unbounded or not attained.",
+                "Otherwise the answer may be infeasible, unbounded or not attained: each is shown "
+                "at n = 2.",
                 coq="programs_can_fail",
             ),
             Property(

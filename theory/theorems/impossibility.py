@@ -4,8 +4,11 @@ A claim about every D is stated and proved in Coq. The steps of its proof that c
 alone are stated here too, so that they meet random and real heads.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from headproof.theory.axioms import axiom
 from headproof.theory.dissimilarities.catalogue import sqeuclidean, sqhellinger, tv
 from headproof.theory.dissimilarities.dissimilarity import content_mass, content_row
 from headproof.theory.inputs import CONTENT, Input
@@ -70,6 +73,22 @@ def sum_of_squares_is_separable(p: Quantity, q: Quantity, r: Quantity, w: Quanti
     return equal(D(p, q) + D(r, w), swapped)
 
 
+def sink_plus_content(p: Quantity, q: Quantity) -> Quantity:
+    return np.abs(p[0] - q[0]) + tv(content_row(p), content_row(q))
+
+
+_ZERO, _APART = axiom("identity", sink_plus_content).clauses
+SINK_PLUS_CONTENT_IDENTITY = (
+    replace(_ZERO, statement="The separable abs(s−t) + TV(a, b) is 0 at equal rows."),
+    replace(_APART, statement="It is 0 at no others.", coq="sink_plus_content_apart"),
+)
+BOUNDARY_FOR_ANY_SIGN = Property(
+    "any-sign",
+    "For σ = s the other three conflict, even if D may be negative.",
+    coq="impossible_boundary_any_sign",
+)
+
+
 @clause(_A, _B)
 def hellinger_has_the_form(p: Quantity, q: Quantity, a: Quantity, b: Quantity) -> Relation:
     """Squared Hellinger distance is F(s,t) + w(s,t)·C(a,b), with a positive weight w = √(xy)."""
@@ -89,6 +108,7 @@ THEOREMS = (
                 "No D has the four together, for σ = s.",
                 coq="impossible_boundary_separable",
             ),
+            BOUNDARY_FOR_ANY_SIGN,
             Property(
                 "any-sigma", "No D has the four together, whatever σ is.", coq="impossible_boundary"
             ),
@@ -144,6 +164,7 @@ THEOREMS = (
                 "(s−t)² + ‖a−b‖² is nonnegative and separable, and has identity.",
                 coq="continuity_or_monotonicity_is_needed",
             ),
+            *SINK_PLUS_CONTENT_IDENTITY,
             Property(
                 "without-separability",
                 "JS, squared Hellinger and TV have every hypothesis but separability.",

@@ -167,7 +167,7 @@ THEOREMS = (
     ),
     Property(
         "near-orthogonal",
-        "Norms set the squared distance of two outputs, up to a share abs(cos) of it.",
+        "dist² is ‖o_g‖² + ‖o_h‖², up to a share abs(cos) of that sum.",
         clauses=(cross_term,),
     ),
 )

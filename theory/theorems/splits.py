@@ -125,7 +125,9 @@ _FURTHER_CLAUSES = {
     "tv": (content_bounds,),
     "sqeuclidean": (
         Property(
-            "negative", "The sink part can be negative.", coq="euclidean_sink_part_can_be_negative"
+            "negative",
+            "The sink part can be negative, as is shown at n = 3.",
+            coq="euclidean_sink_part_can_be_negative",
         ),
     ),
 }

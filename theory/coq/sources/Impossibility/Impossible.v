@@ -4,7 +4,8 @@ From Headproof Require Export Leaks.
 
 (* Two paths to the all-sink row, along which D stays apart. *)
 Lemma two_limits n D a b gap : row n a -> row n b -> 0 < gap ->
-  (forall s, mass s -> D (S n) (join s a) (join s a) + gap <= D (S n) (join s a) (join s b)) ->
+  (forall s, mass s ->
+    gap <= Rabs (D (S n) (join s a) (join s b) - D (S n) (join s a) (join s a))) ->
   ~ boundary_continuous n D.
 Proof.
   intros A B G Apart [limit L]. destruct (L (gap / 2)) as (r & Hr & Near); [lra|].
@@ -64,8 +65,8 @@ Section AnySigma.
     row n a -> row n b -> ~ same n a b -> ~ boundary_continuous n D.
   Proof.
     intros A B N. apply (two_limits n D a b (gap a b)); auto using gap_positive. intros s M.
-    rewrite (proj2 (Identity (join s a) (join s a) ltac:(auto) ltac:(auto))), Rplus_0_l by auto.
-    now apply gap_is_least.
+    rewrite (proj2 (Identity (join s a) (join s a) ltac:(auto) ltac:(auto))), Rminus_0_r by auto.
+    eapply Rle_trans; [|apply Rle_abs]. now apply gap_is_least.
   Qed.
 
   Hypothesis Monotone : monotone D.
@@ -166,6 +167,23 @@ Corollary impossible_boundary_separable n D : (2 <= n)%nat ->
   ~ (nonnegative n D /\ identity n D /\ separable n D /\ boundary_continuous n D).
 Proof. generalize (impossible_boundary n D) (separable_is_sigma_separable n D). tauto. Qed.
 
+(* For sigma = s the two paths differ by a constant, and its sign does not matter. *)
+Theorem impossible_boundary_any_sign n D : (2 <= n)%nat ->
+  ~ (identity n D /\ separable n D /\ boundary_continuous n D).
+Proof.
+  intros Hn (I & (F & C & Form) & Limit). destruct n as [|n]; [lia|]. assert (0 < n)%nat by lia.
+  set (a := two_level n (1 / 2)). set (b := two_level n (1 / 3)).
+  assert (row (S n) a /\ row (S n) b) as [A B] by (unfold a, b; auto).
+  revert Limit. apply (two_limits _ D a b (Rabs (C a b - C a a))); auto.
+  - apply Rabs_pos_lt. intros Z. apply (two_levels_differ n (1 / 2) (1 / 3)); [lra|].
+    assert (E : same (S (S n)) (join (1 / 2) a) (join (1 / 2) b)).
+    { pose proof (proj2 (I (join (1 / 2) a) (join (1 / 2) a) ltac:(auto) ltac:(auto))
+        (same_refl _ _)) as Zero.
+      apply I; auto. rewrite Form in Zero by auto. rewrite Form by auto. lra. }
+    apply same_join in E; auto. apply E.
+  - intros s M. rewrite !Form by auto. right. f_equal. ring.
+Qed.
+
 (* For sigma = s, two leaks suffice: the content terms cancel in the sum of their inequalities. *)
 Theorem impossible_monotone_separable n D : (2 <= n)%nat ->
   ~ (nonnegative n D /\ identity n D /\ separable n D /\ monotone D).
@@ -201,7 +219,7 @@ Proof.
     assert (row (S n) a /\ row (S n) b) as [A B] by (unfold a, b; auto).
     apply (two_limits _ D a b (Phi 0 (C a b) - Phi 0 0)); auto.
     + destruct (Up 0 (C a b) 0); lra.
-    + intros s M. rewrite !Form, Diagonal, (proj2 (proj2 (HC a a A A))) by auto. lra.
+    + intros s M. rewrite !Form, Diagonal, (proj2 (proj2 (HC a a A A))) by auto. apply Rle_abs.
   - intros M. generalize (two_leaks n D Pos M). cbv zeta beta. rewrite !Form, Diagonal by auto.
     generalize (Up 0 _ _ (conj (Rle_refl 0)
       (Fpos (5 / 8) (2 / 3) ltac:(auto) ltac:(auto) ltac:(lra))) (Rlt_le _ _ C1))

@@ -1,7 +1,7 @@
 (* Written by `python -m headproof.theory.coq`. Do not edit. *)
-From Headproof Require Angles Compactness Divergences Eigenbases Formulas Gauge GaugeClaims
-  Impossible Independent Intervals Masses Necessity Optimum Possible Properties Reversals
-  Semidefinite SlotClaims Slots Spectra SplitClaims Traced ValueClaims Vectors.
+From Headproof Require Angles AxiomClaims Compactness Divergences Eigenbases Formulas Gauge
+  GaugeClaims Impossible Independent Intervals Masses Necessity Optimum Possible Properties
+  Reversals Semidefinite SlotClaims Slots Spectra SplitClaims Traced ValueClaims Vectors.
 
 Check Formulas.kl_formulas.
 
@@ -51,7 +51,7 @@ Check @Semidefinite.semidefinite_gram.
 (* If the constraints are feasible and bound every norm, values attain each end once d reaches its optimiser's rank. *)
 Check @Optimum.ends_attained.
 
-(* Otherwise the answer may be infeasible, unbounded or not attained. *)
+(* Otherwise the answer may be infeasible, unbounded or not attained: each is shown at n = 2. *)
 Check @Optimum.programs_can_fail.
 
 (* More constraints never widen the interval. *)
@@ -109,7 +109,7 @@ Check (SplitClaims.split_sqhellinger_tie : Traced.split_sqhellinger).
 
 Check (SplitClaims.split_sqeuclidean_tie : Traced.split_sqeuclidean).
 
-(* The sink part can be negative. *)
+(* The sink part can be negative, as is shown at n = 3. *)
 Check @Angles.euclidean_sink_part_can_be_negative.
 
 Check (SplitClaims.split_sqaitchison_tie : Traced.split_sqaitchison).
@@ -131,6 +131,9 @@ Check @Reversals.f_divergence_reverses.
 
 (* No D has the four together, for σ = s. *)
 Check @Impossible.impossible_boundary_separable.
+
+(* For σ = s the other three conflict, even if D may be negative. *)
+Check @Impossible.impossible_boundary_any_sign.
 
 (* No D has the four together, whatever σ is. *)
 Check @Impossible.impossible_boundary.
@@ -155,6 +158,8 @@ Check @Independent.square_root_is_combined.
 
 (* (s−t)² + ‖a−b‖² is nonnegative and separable, and has identity. *)
 Check @Independent.continuity_or_monotonicity_is_needed.
+
+Check (AxiomClaims.sink_plus_content_apart_tie : Traced.sink_plus_content_apart).
 
 (* JS, squared Hellinger and TV have every hypothesis but separability. *)
 Check @Independent.separability_is_needed.
@@ -189,30 +194,32 @@ Check @Gauge.only_a_common_shift_keeps_gates.
 
 Definition everything :=
   (@Angles.euclidean_sink_part_can_be_negative, @Angles.split_aitchison, @Angles.split_correlation,
-    @Angles.split_cosine, @Angles.split_euclidean, @Compactness.bounded_matrices_cluster,
-    @Divergences.chi2_definite, @Divergences.hellinger_definite, @Divergences.jensen,
-    @Divergences.js_definite, @Divergences.kl_definite, @Divergences.sqeuclidean_definite,
-    @Divergences.tv_definite, @Eigenbases.spectral_attained_by_basis,
-    @Eigenbases.spectral_bound_by_basis, @Formulas.chi2_formulas, @Formulas.correlation_formulas,
-    @Formulas.cosine_formulas, @Formulas.js_formulas, @Formulas.kl_formulas,
-    @Formulas.sqaitchison_formulas, @Formulas.sqeuclidean_formulas, @Formulas.sqhellinger_formulas,
-    @Formulas.tv_formulas, @Gauge.centered_lse, @Gauge.gate_at_one, @Gauge.gate_limit,
-    @Gauge.gate_near_one, @Gauge.gauge_shift, @Gauge.joint_softmax, @Gauge.key_bias_is_a_gauge,
+    @Angles.split_cosine, @Angles.split_euclidean, @AxiomClaims.sink_plus_content_apart_tie,
+    @Compactness.bounded_matrices_cluster, @Divergences.chi2_definite,
+    @Divergences.hellinger_definite, @Divergences.jensen, @Divergences.js_definite,
+    @Divergences.kl_definite, @Divergences.sqeuclidean_definite, @Divergences.tv_definite,
+    @Eigenbases.spectral_attained_by_basis, @Eigenbases.spectral_bound_by_basis,
+    @Formulas.chi2_formulas, @Formulas.correlation_formulas, @Formulas.cosine_formulas,
+    @Formulas.js_formulas, @Formulas.kl_formulas, @Formulas.sqaitchison_formulas,
+    @Formulas.sqeuclidean_formulas, @Formulas.sqhellinger_formulas, @Formulas.tv_formulas,
+    @Gauge.centered_lse, @Gauge.gate_at_one, @Gauge.gate_limit, @Gauge.gate_near_one,
+    @Gauge.gauge_shift, @Gauge.joint_softmax, @Gauge.key_bias_is_a_gauge,
     @Gauge.only_a_common_shift_keeps_gates, @GaugeClaims.at_least_log_n_tie,
     @GaugeClaims.near_one_when_hot_tie, @Impossible.impossible_boundary,
-    @Impossible.impossible_boundary_separable, @Impossible.impossible_combined,
-    @Impossible.impossible_monotone, @Impossible.impossible_monotone_separable,
-    @Independent.continuity_or_monotonicity_is_needed, @Independent.f_divergence_monotone,
-    @Independent.hellinger_monotone, @Independent.identity_is_needed, @Independent.js_monotone,
-    @Independent.kl_monotone, @Independent.separability_is_needed,
-    @Independent.sigma_separability_is_wider, @Independent.square_root_is_combined,
-    @Independent.three_tokens_are_needed, @Independent.tv_monotone, @Intervals.gram_identity,
-    @Intervals.gram_identity_own, @Intervals.norms_attained, @Intervals.norms_attained_own,
-    @Intervals.norms_bound, @Intervals.norms_bound_own, @Intervals.norms_gap_on_a_line,
-    @Intervals.radius_attained, @Intervals.radius_bound, @Intervals.unshared_attained,
-    @Intervals.unshared_bound, @Masses.f_content_part_nonneg, @Masses.split_chi2,
-    @Masses.split_entropy, @Masses.split_f_divergence, @Masses.split_hellinger, @Masses.split_js,
-    @Masses.split_kl, @Masses.split_output, @Masses.split_tv, @Masses.tv_content_part_bounds,
+    @Impossible.impossible_boundary_any_sign, @Impossible.impossible_boundary_separable,
+    @Impossible.impossible_combined, @Impossible.impossible_monotone,
+    @Impossible.impossible_monotone_separable, @Independent.continuity_or_monotonicity_is_needed,
+    @Independent.f_divergence_monotone, @Independent.hellinger_monotone,
+    @Independent.identity_is_needed, @Independent.js_monotone, @Independent.kl_monotone,
+    @Independent.separability_is_needed, @Independent.sigma_separability_is_wider,
+    @Independent.square_root_is_combined, @Independent.three_tokens_are_needed,
+    @Independent.tv_monotone, @Intervals.gram_identity, @Intervals.gram_identity_own,
+    @Intervals.norms_attained, @Intervals.norms_attained_own, @Intervals.norms_bound,
+    @Intervals.norms_bound_own, @Intervals.norms_gap_on_a_line, @Intervals.radius_attained,
+    @Intervals.radius_bound, @Intervals.unshared_attained, @Intervals.unshared_bound,
+    @Masses.f_content_part_nonneg, @Masses.split_chi2, @Masses.split_entropy,
+    @Masses.split_f_divergence, @Masses.split_hellinger, @Masses.split_js, @Masses.split_kl,
+    @Masses.split_output, @Masses.split_tv, @Masses.tv_content_part_bounds,
     @Necessity.distances_fix_gram, @Necessity.neighbour_reversal,
     @Necessity.no_rule_picks_the_neighbour, @Necessity.observed_rows_fix_no_more,
     @Necessity.observed_rows_fix_span, @Optimum.ends_attained, @Optimum.optima_exist,

@@ -823,6 +823,16 @@ Definition split_output : Prop :=
     m_ (fun i1 => ((q' (S i1)) / (sum m_ (fun i2 => (q' (S i2))))) * (V' (S i1) i0))))))) /\
   ((sum m_ (fun i0 => (p' (S i0)))) <> 0 /\ (sum m_ (fun i0 => (q' (S i0)))) <> 0).
 
+Definition sink_plus_content_apart : Prop :=
+  forall (m_ : nat) (p' : nat -> R) (q' : nat -> R),
+  (0 < m_)%nat ->
+  row (S m_) p' ->
+  row (S m_) q' ->
+  (sum (S m_) (fun i0 => (Rabs ((p' i0) - (q' i0))))) > (0) ->
+  ((Rabs ((p' O) - (q' O))) + ((sum m_ (fun i0 => (Rabs (((p' (S i0)) / (sum m_ (fun i1 => (p' (S
+    i1))))) - ((q' (S i0)) / (sum m_ (fun i1 => (q' (S i1))))))))) / (2))) <> (0) /\
+  ((sum m_ (fun i0 => (p' (S i0)))) <> 0 /\ (sum m_ (fun i0 => (q' (S i0)))) <> 0).
+
 Definition at_least_log_n : Prop :=
   forall (m_ : nat) (ell' : nat -> R),
   (0 < m_)%nat ->
