@@ -7,6 +7,7 @@ from headproof.checks.instances import on_random_layers
 from headproof.theory import coq
 from headproof.theory.properties import Property
 from headproof.theory.support.documents import Document, Format
+from headproof.theory.support.errors import InputError
 from headproof.theory.support.progress import track
 from headproof.theory.verdicts import Status, Verdict, weakest
 
@@ -47,6 +48,10 @@ def verify(
     rechecked: coq.Recheck = coq.NOT_ASKED,
 ) -> Verification:
     """Try to prove each clause for all sizes, and to refute it on `examples` random layers."""
+    if not isinstance(theorem, Property):
+        raise InputError(f"{theorem!r} is not a Property: pass one, such as THEOREMS['split-kl']")
+    if examples < 1:
+        raise InputError(f"examples is {examples}: give 1 or more")
     verdicts = (_judge(part, examples, seed, rechecked) for part in theorem.parts)
     return Verification(theorem, tuple(verdicts))
 

@@ -1,7 +1,7 @@
 """What a property can range over, and how each input is read from a layer."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
@@ -12,7 +12,7 @@ import numpy as np
 
 from headproof.theory.layers import Layer
 from headproof.theory.rows import Row
-from headproof.theory.support.errors import unknown_name
+from headproof.theory.support.errors import InputError, unknown_name
 from headproof.theory.terms import ONE, Axis, Quantity
 
 TOKENS: Axis = (ONE, "m")
@@ -113,7 +113,45 @@ def read_inputs(inputs: Iterable[Input], domain: Sequence[Input], layer: Layer) 
             values[name] = read(*(_plain(value_of(each, name)) for each in _parameters(read)))
         return values[name]
 
-    return {each.name: value_of(each.name, each.name) for each in inputs}
+    return {each.name: _as_its_kind(each, value_of(each.name, each.name)) for each in inputs}
+
+
+def require_shapes(inputs: Iterable[Input], values: Mapping[str, Any]) -> None:
+    """A claim is about arrays with the declared axes, so no other may count for or against it."""
+    lengths = {ONE: 1}
+    for each in inputs:
+        if each.kind is Kind.CONVEX:
+            continue
+        value = values[each.name]
+        shape = (len(value),) if isinstance(value, Row) else value.shape
+        if len(shape) != len(each.axes) or not all(
+            _fits(axis, size, lengths) for axis, size in zip(each.axes, shape, strict=True)
+        ):
+            axes = " × ".join(f"({' + '.join(axis)})" for axis in each.axes) or "a number"
+            raise InputError(
+                f"the input {each.name} was read with shape {shape}, and is declared as {axes}: "
+                "make its `read` agree with its axes and with the other inputs"
+            )
+
+
+def _fits(axis: Axis, size: int, lengths: dict[str, int]) -> bool:
+    """Whether an axis can have this size. That fixes the length of its one new run, if any."""
+    new = [run for run in axis if run not in lengths]
+    left = size - sum(lengths.get(run, 0) for run in axis)
+    if not new:
+        return left == 0
+    if len(set(new)) == 1:
+        lengths[new[0]] = left // len(new)
+        return left > 0 and left % len(new) == 0
+    return left >= len(new)
+
+
+def _as_its_kind(input: Input, value: Any) -> Any:
+    if input.kind is Kind.ROW:
+        # Floats seldom sum to 1, and a Row is divided by its sum exactly.
+        return Row.of(value, f"the input {input.name}")
+    is_ready = input.kind is Kind.CONVEX or isinstance(value, Row)
+    return value if is_ready else np.asarray(value, dtype=float)
 
 
 def _shuffled_heads(layer: Layer, rng: np.random.Generator) -> list[int]:

@@ -43,6 +43,8 @@ class Relation:
     def __post_init__(self) -> None:
         if self.comparison not in SIGNS:
             raise unknown_name("comparison", str(self.comparison), SIGNS)
+        if any(part.premises or part.also for part in (*self.premises, *self.also)):
+            raise InputError("relations cannot be nested: join them with & and given")
 
     @property
     def conclusions(self) -> tuple[Relation, ...]:
@@ -79,9 +81,13 @@ class Property:
     clauses: tuple[Property, ...] = ()
     coq: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.relation and self.clauses:
+            raise InputError(f"{self.id} has a relation and clauses: make the relation a clause")
+
     @property
     def parts(self) -> tuple[Property, ...]:
-        return self.clauses or (self,)
+        return tuple(part for each in self.clauses for part in each.parts) or (self,)
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
@@ -95,7 +101,10 @@ class Property:
             if self.relation is None:
                 raise ValueError(f"{self.id} has no relation to trace")
             symbols = {each.name: _symbol(each) for each in self.inputs} | functions
-            self._traces[key] = _on_terms(self.relation(**symbols))
+            stated = self.relation(**symbols)
+            if not isinstance(stated, Relation):
+                raise InputError(f'{self.id} must return a Relation, such as Relation(x, "<=", y)')
+            self._traces[key] = _on_terms(stated)
         return self._traces[key]
 
     @cached_property

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from headproof.theory.inputs import Kind, read_inputs
+from headproof.theory.inputs import Kind, read_inputs, require_shapes
 from headproof.theory.layers import Layer
 from headproof.theory.properties import SIGNS, Property, Relation
+from headproof.theory.rows import Row
 from headproof.theory.terms import Op, ordered
 from headproof.theory.terms.balls import PRECISIONS, in_balls
 from headproof.theory.terms.evaluation import Array
@@ -20,6 +22,8 @@ _CONSTRUCTION_ERROR = 1e-10
 # Floats that agree only to this share of the sides' size say little, so balls look again.
 _VAGUE = 1e-6
 _MOST_ENTRIES_FOR_A_SECOND_LOOK = 2000
+# A float with more digits was computed, as 1/3 or np.log(2) is, and not typed.
+_MOST_TYPED_DIGITS = 14
 
 
 class Result(Enum):
@@ -48,6 +52,9 @@ class _Truth(Enum):
 def try_on(clause: Property, layer: Layer) -> Trial:
     with np.errstate(all="ignore"):
         values = read_inputs(clause.inputs, clause.domain, layer)
+    require_shapes(clause.inputs, values)
+    if any(isinstance(row, Row) and np.isinf(row.log_probs).any() for row in values.values()):
+        return Trial(Result.VACUOUS)  # A claim is about strictly positive rows.
     functions = {
         each.name: values.pop(each.name) for each in clause.inputs if each.kind is Kind.CONVEX
     }
@@ -67,7 +74,13 @@ def try_on(clause: Property, layer: Layer) -> Trial:
         if truth is _Truth.FALSE or (truth is _Truth.PLAUSIBLE and premise.comparison != "=="):
             return Trial(Result.VACUOUS)
         is_exact &= truth is _Truth.CERTAIN
-    return _conclude(relation.conclusions, values, is_exact)
+    trial = _conclude(relation.conclusions, values, is_exact)
+    # Floats may have accepted a premise, and their error is only an estimate.
+    if trial.result is Result.VIOLATED and any(
+        _in_balls(premise, values)[0] is not _Truth.CERTAIN for premise in relation.premises
+    ):
+        return Trial(Result.DOUBTFUL, detail="a premise may not hold")
+    return trial
 
 
 def _conclude(
@@ -80,14 +93,16 @@ def _conclude(
     worst = 0.0
     for conclusion, (left, right) in zip(conclusions, _sides(conclusions, values), strict=True):
         truth = _in_floats(conclusion, left, right)
+        # Balls would take the rounding of a computed constant for a counterexample.
+        can_refute = is_exact and (truth is _Truth.FALSE or not _has_rounded_constant(conclusion))
         if truth is _Truth.PLAUSIBLE:
             worst = max(worst, _residual(conclusion, left, right))
-            if not (is_exact and is_small and _is_vague(left, right)):
+            if not (can_refute and is_small and _is_vague(left, right)):
                 continue
         if truth is not _Truth.CERTAIN:
             truth, detail = _in_balls(conclusion, values)
         if truth in (_Truth.FALSE, _Truth.UNDEFINED):
-            result = Result.VIOLATED if truth is _Truth.FALSE and is_exact else Result.DOUBTFUL
+            result = Result.VIOLATED if truth is _Truth.FALSE and can_refute else Result.DOUBTFUL
             return Trial(result, max(worst, _residual(conclusion, left, right)), detail)
     return Trial(Result.HOLDS, worst)
 
@@ -99,6 +114,16 @@ def _blurred(value: Array) -> Rounded:
 def _is_blurred(relation: Relation, inexact: list[str]) -> bool:
     nodes = ordered([relation.left, relation.right])
     return any(node.op is Op.VARIABLE and node.detail in inexact for node in nodes)
+
+
+def _has_rounded_constant(relation: Relation) -> bool:
+    nodes = ordered([relation.left, relation.right])
+    return any(_is_rounded(node.detail) for node in nodes if node.op is Op.CONSTANT)
+
+
+def _is_rounded(constant: Fraction) -> bool:
+    as_float, as_typed = repr(float(constant)), f"{float(constant):.{_MOST_TYPED_DIGITS}g}"
+    return Fraction(as_float) == constant != Fraction(as_typed)
 
 
 def _sides(

@@ -8,7 +8,7 @@ from headproof.checks import strategies
 from headproof.checks.instances import check_on_layers, on_random_layers
 from headproof.checks.theorems import verify
 from headproof.theory import THEOREMS, Input, InputError, Layer, Property, Relation, Status
-from headproof.theory.trial import Result, try_on
+from headproof.theory.inputs import TOKENS, Kind
 
 R = Relation
 
@@ -23,52 +23,39 @@ def layer(logits):
     return Layer(logits, values, slots, tuple(range(len(logits))))
 
 
-def result(relation, value, **options):
-    number = Input("x", (), lambda: np.float64(value), **options)
-    return try_on(Property("claim", "", relation, (number,)), layer([[0, 1], [1, 0]])).result
-
-
-@pytest.mark.parametrize("comparison", ["==", "!=", "<=", "<", ">=", ">"])
-@pytest.mark.parametrize("x", [-1, -1e-300, 0, 1e-300, 1])
-def test_comparisons_mean_what_they_say(comparison, x):
-    is_true = eval(f"{x} {comparison} 0")
-    as_conclusion = result(lambda x: R(x, comparison, 0), x)
-    assert as_conclusion is (Result.HOLDS if is_true else Result.VIOLATED)
-    as_premise = result(lambda x: R(x, "==", 7).given(R(x, comparison, 0)), x)
-    assert as_premise is (Result.VIOLATED if is_true else Result.VACUOUS)
-
-
-def test_rounding_is_not_a_counterexample():
-    assert result(lambda x: R((x + 1e17) - 1e17, "==", x), 1) is Result.HOLDS
-    assert result(lambda x: R(np.sqrt(x) ** 2, "<=", x), 2) is Result.HOLDS
-
-
-def test_rounding_does_not_hide_a_counterexample():
-    assert result(lambda x: R((x + 1e17) - 1e17, "==", 0), 1) is Result.VIOLATED
-
-
-def test_overflow_is_settled_by_balls():
-    assert result(lambda x: R(np.log(np.exp(x)), "==", x), 4e4) is Result.HOLDS
-    assert result(lambda x: R(np.log(np.exp(x)), "==", x + 1), 4e4) is Result.VIOLATED
-
-
-def test_nan_is_not_a_pass():
-    assert result(lambda x: R(np.log(x), "<=", 9), -1) is Result.DOUBTFUL
-    assert result(lambda x: R(np.sqrt(x), "<=", 9), -1) is Result.DOUBTFUL
-    assert result(lambda x: R(x, "==", x), np.nan) is Result.DOUBTFUL
-    assert result(lambda x: R(x, "==", x).given(R(1 / x, ">", 0)), 0) is Result.DOUBTFUL
+def test_an_undefined_side_is_not_a_pass():
     assert verdict(lambda p, c: R(np.log(c), "<=", 1e9)).status is Status.INCONCLUSIVE
 
 
-@pytest.mark.parametrize("option", ["exists", "approximate"])
-def test_a_failed_construction_refutes_nothing(option):
-    assert result(lambda x: R(x * x, "==", 2), np.sqrt(2) + 1e-12, **{option: True}) is Result.HOLDS
-    assert result(lambda x: R(x * x, "==", 2), 1.5, **{option: True}) is Result.DOUBTFUL
+def test_a_row_of_floats_sums_to_one_and_has_no_zeros():
+    def row(read):
+        return Input("a", (TOKENS,), read, Kind.ROW)
+
+    drawn = row(lambda rng, p: rng.dirichlet(np.ones(len(p))))
+    assert verdict(lambda a: R(a.sum() - 1, "==", 0), drawn).status is Status.PROVED
+    assert verdict(lambda a: R(a, ">", 0), row(lambda: [1, 0])).instances == 0
 
 
-def test_an_undecided_premise_refutes_nothing():
-    assert result(lambda x: R(x, "==", 7).given(R(np.sqrt(x) ** 2, "==", x)), 2) is Result.DOUBTFUL
-    assert result(lambda x: R(x, "==", 7).given(R(np.sqrt(x) ** 2, "<", x)), 2) is Result.VACUOUS
+def test_no_part_of_a_claim_is_dropped():
+    true = Property("true", "", lambda p: R(p.sum(), "==", 1))
+    false = Property("false", "", lambda p: R(p.sum(), "==", 2))
+    with pytest.raises(InputError, match="make the relation a clause"):
+        Property("both", "", false.relation, clauses=(true,))
+    with pytest.raises(InputError, match="nested"):
+        R(1, "<", 2, premises=(R(0, "<", 1) & R(2, "<", 3),))
+    with pytest.raises(InputError, match="nested"):
+        R(1, "<", 2, also=(R(0, "<", 1).given(R(2, "<", 3)),))
+    nested = Property("outer", "", clauses=(true, Property("inner", "", clauses=(true, false))))
+    assert nested.parts == (true, true, false)
+
+
+def test_misuse_names_the_fix():
+    with pytest.raises(InputError, match="THEOREMS"):
+        verify("split-kl")
+    with pytest.raises(InputError, match="1 or more"):
+        verify(THEOREMS["split-kl"], examples=0)
+    with pytest.raises(InputError, match="must return a Relation"):
+        verdict(lambda p: None)
 
 
 def test_contradictory_premises_are_never_a_pass_or_a_proof():

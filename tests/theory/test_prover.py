@@ -82,6 +82,7 @@ FALSE_OR_UNDEFINED = {
     "ln 2, too low": lambda p: R(np.log(2 * p.sum()), "<=", 0.69314718055),
     "ln 2, too high": lambda p: R(np.log(2 * p.sum()), ">=", 0.69314718056),
     "an unknown function": lambda f, p: R(f(2 * p), "==", 2 * f(p)),
+    "a function outside its domain": lambda f, x: R(f(x**2), "==", f(x**2)),
     "a tiny error": lambda p: R(p.sum(), "==", 1 + 1e-15),
     "a root may be 0": lambda x: R(np.sqrt(abs(x)), ">", 0),
 }

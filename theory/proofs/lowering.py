@@ -21,6 +21,7 @@ _DOMAINS: dict[Op, tuple[int, Comparison, Sign]] = {
     Op.DIVIDE: (1, "!=", Sign.POSITIVE),
     Op.LOG: (0, ">", Sign.POSITIVE),
     Op.SQRT: (0, ">=", Sign.NONNEGATIVE),
+    Op.APPLY: (0, ">", Sign.POSITIVE),
 }
 
 
