@@ -116,6 +116,7 @@ def passes(tests: list[str], mutant: Mutant | None, seconds: int) -> bool:
                 os.dup2(nowhere.fileno(), 1)
                 os.dup2(nowhere.fileno(), 2)
         options = ["-xq", "--tb=line", "--assert=plain", "-p", "no:cacheprovider"]
+        options += ["-p", "no:unraisableexception"]  # Its garbage collection outlasts quick tests.
         os._exit(int(pytest.main([*options, *tests])))
     finally:
         os._exit(1)
@@ -145,6 +146,10 @@ def main() -> int:
     options, tests = parser.parse_args(sys.argv[1:split]), sys.argv[split + 1 :]
     for library in options.preload.split(","):
         import_module(library)
+    files = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
+    loaded = {Path(file).resolve() for file in files if file}
+    if early := [str(path) for path in options.sources if path.resolve() in loaded]:
+        parser.error(f"--preload imports {', '.join(early)}, so no mutant would be loaded")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     started = time.monotonic()
     if not passes(tests, None, seconds=0):
