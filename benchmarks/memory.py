@@ -11,7 +11,7 @@ import re
 import tempfile
 from pathlib import Path
 
-CASES = ("16x128", "160x128", "1x1024", "1x2048", "4x2048")
+CASES = ("16x128", "160x128", "1x1024", "1x2048")
 
 
 def megabytes(field):

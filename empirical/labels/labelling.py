@@ -82,17 +82,37 @@ def label_heads(
     structure = self_check(checkpoint.model)
     study = Study(Runner(structure, protocol.batch_size), suite.tasks, protocol, level)
     require_heads(named, {layer.index: layer.heads for layer in structure.layers})
-    examples, geometry = Examples(_EXAMPLES_PER_HEAD), Geometry(structure)
-    watchers: list[Watcher] = [examples.by_output_norm, *([geometry] if clusters else [])]
-    study.survey(chosen, watchers)
-    trials = study.test(chosen, candidates, named)
+    found = _findings(study, chosen, vocabulary, candidates, named, clusters, seed)
 
-    movers = trials.get("name-mover") if candidates else None
     options = {"prompts": prompts, "heads": list(map(str, named)), "candidates": candidates}
     options |= {"scale": scale, "seed": seed}
-    found = {
+    about = {
+        "model": _model_record(checkpoint, model) | {"causal": structure.causal},
+        "protocol": protocol.to_dict() | suite.origin | checkpoint.placement() | options,
+        "versions": provenance.versions(),
+        "confidence": level,
+        "level": study.level,
+    }
+    return FORMAT.stamp(about | _rounded(plain(found)))
+
+
+def _findings(
+    study: Study,
+    labels: list[Label],
+    vocabulary: Vocabulary,
+    candidates: int,
+    named: list[Head],
+    clusters: bool,
+    seed: int,
+) -> Document:
+    examples, geometry = Examples(_EXAMPLES_PER_HEAD), Geometry(study.runner.structure)
+    watchers: list[Watcher] = [examples.by_output_norm, *([geometry] if clusters else [])]
+    study.survey(labels, watchers)
+    trials = study.test(labels, candidates, named)
+    movers = trials.get("name-mover") if candidates else None
+    return {
         "tasks": {name: _task_record(study, name) for name in study.tasks},
-        "meanings": {label.name: label.meaning for label in chosen},
+        "meanings": {label.name: label.meaning for label in labels},
         "labels": {
             name: [_trial_record(trial, study, vocabulary) for trial in ranked]
             for name, ranked in trials.items()
@@ -104,14 +124,6 @@ def label_heads(
             for head, strongest in examples.of.items()
         },
     }
-    about = {
-        "model": _model_record(checkpoint, model) | {"causal": structure.causal},
-        "protocol": protocol.to_dict() | suite.origin | checkpoint.placement() | options,
-        "versions": provenance.versions(),
-        "confidence": level,
-        "level": study.level,
-    }
-    return FORMAT.stamp(about | _rounded(plain(found)))
 
 
 def _head(written: str) -> Head:

@@ -1,9 +1,29 @@
 """Self-repair: what the rest of a model does when its name movers are ablated together."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from headproof.empirical.claims.claim import Head
 from headproof.empirical.claims.findings import ClaimStatus
+from headproof.empirical.labels.catalogue import TaskName
 from headproof.empirical.labels.study import Study, Trial
 from headproof.empirical.labels.verdicts import least_effect
+from headproof.empirical.statistics import Estimate
 from headproof.theory.support.documents import Document
+
+
+@dataclass(frozen=True)
+class _Response:
+    """A head's write `before` and `after` the movers are ablated."""
+
+    head: Head
+    before: Estimate
+    after: Estimate
+    gain: Estimate
+
+    def to_dict(self) -> Document:
+        writes = {name: getattr(self, name).to_dict() for name in ("before", "after", "gain")}
+        return {"head": str(self.head)} | writes
 
 
 def self_repair(study: Study, trials: list[Trial]) -> Document:
@@ -13,31 +33,27 @@ def self_repair(study: Study, trials: list[Trial]) -> Document:
     """
     name = trials[0].label.pattern_task
     movers = tuple(trial.head for trial in trials if trial.observed == {ClaimStatus.HOLDS})
-    found: Document = {
-        "task": name,
-        "movers": list(map(str, movers)),
-        "backups": [],
-        "released": [],
-    }
+    found: Document = {"task": name, "movers": list(map(str, movers))}
     if not movers:
         reason = study.why_unmeasured(name) or "no head's pattern, write and null all hold"
-        return found | {"reason": reason}
+        return found | {"backups": [], "released": [], "reason": reason}
+    least = least_effect(study.margin(name))
+    gains = [response for response in _responses(study, name, movers) if response.gain.low >= least]
+    gains.sort(key=lambda response: -float(response.gain.value))
+    return found | {
+        **{method: total.to_dict() for method, total in study.effects(name, movers).items()},
+        "direct": study.direct_effect(name, movers).to_dict(),
+        "backups": [r.to_dict() for r in gains if r.before.high >= 0 and r.after.low > 0],
+        "released": [r.to_dict() for r in gains if r.before.high < 0],
+    }
+
+
+def _responses(study: Study, name: TaskName, movers: tuple[Head, ...]) -> Iterator[_Response]:
     clean = study.writes[name]
     ablated = study.runner.writes(study.tasks[name], without=(movers, clean))
-    least = least_effect(study.margin(name))
     for head in study.heads:
         # A head that is not after a mover cannot respond; only the final norm rescales it.
-        if head in movers or head.layer <= min(movers).layer:
-            continue
-        writes = clean.of([head]), ablated.of([head])
-        before, after, gain = (study.estimate(name, w) for w in (*writes, writes[1] - writes[0]))
-        if gain.low >= least:
-            change = {"before": before.to_dict(), "after": after.to_dict(), "gain": gain.to_dict()}
-            takes_over = after.low > 0 and before.high >= 0
-            found["backups" if takes_over else "released"].append({"head": str(head)} | change)
-    for role in ("backups", "released"):
-        found[role].sort(key=lambda entry: -entry["gain"]["value"])
-    effects = {
-        str(method): total.to_dict() for method, total in study.effects(name, movers).items()
-    }
-    return found | effects | {"direct": study.direct_effect(name, movers).to_dict()}
+        if head not in movers and head.layer > min(movers).layer:
+            before, after = clean.of([head]), ablated.of([head])
+            estimates = (study.estimate(name, writes) for writes in (before, after, after - before))
+            yield _Response(head, *estimates)

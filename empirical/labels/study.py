@@ -52,6 +52,12 @@ class Trial:
         return {str(status) for status in seen - {NOT_APPLICABLE.status}}
 
     @property
+    def is_candidate(self) -> bool:
+        """No verdict rules it out, and its write, if it has one, leans the label's way."""
+        leans_away = self.label.sign * self.write.value <= 0
+        return not leans_away and ClaimStatus.FAILS not in self.observed
+
+    @property
     def is_mechanism(self) -> bool:
         return self.observed | {self.intervention.status} == {ClaimStatus.HOLDS}
 
@@ -185,6 +191,5 @@ class Study:
 
 
 def _to_ablate(ranked: list[Trial], candidates: int, named: Collection[Head]) -> list[Trial]:
-    """The leading heads that no other verdict has ruled out, and those asked for by name."""
-    leading = [trial.head for trial in ranked if ClaimStatus.FAILS not in trial.observed]
+    leading = [trial.head for trial in ranked if trial.is_candidate]
     return [trial for trial in ranked if trial.head in (*leading[:candidates], *named)]

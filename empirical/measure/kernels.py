@@ -78,11 +78,12 @@ def _mass_difference(p: SplitRows, q: SplitRows) -> Tensor:
     return _gap(p.log_x, q.log_x) * (p.log_x - q.log_x).sign()
 
 
-def _kl_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
+def _kl_sum(p: Tensor, q: Tensor, log_p: Tensor, log_q: Tensor) -> Tensor:
     """Σ p·ln(p/q) − p + q, whose terms are not negative."""
-    ratio, p = log_p - log_q, log_p.exp()
-    near = p * (ratio + torch.expm1(-ratio))
-    return _sum(torch.where(ratio > -1, near, p * ratio - p + log_q.exp()))
+    ratio = log_p - log_q
+    apart = torch.addcmul(q - p, p, ratio)
+    near = (ratio * (-1 / 6)).add_(0.5).mul_(ratio).mul_(ratio).mul_(p)  # Its Taylor series.
+    return _sum(torch.where(ratio.abs_() < 2e-4, near, apart))
 
 
 def _js_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
@@ -93,8 +94,11 @@ def _js_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
 
 
 def _log_chi2(log_p: Tensor, log_q: Tensor) -> Tensor:
-    log_gap = torch.maximum(log_p, log_q) + torch.log(-torch.expm1(-(log_p - log_q).abs()))
-    return (2 * log_gap - log_q).logsumexp(-1, keepdim=True)
+    """ln Σ (p/√q − √q)², with the terms scaled down where their squares would overflow."""
+    log_quotient = log_p - log_q / 2
+    shift = (log_quotient.amax(-1, keepdim=True) - 300).clamp_min(0)
+    roots = log_quotient.sub_(shift).exp_().addcmul_((log_q / 2).exp(), (-shift).exp(), value=-1)
+    return _sum(roots.square_()).log() + 2 * shift
 
 
 def _hellinger_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
@@ -102,8 +106,9 @@ def _hellinger_sum(log_p: Tensor, log_q: Tensor) -> Tensor:
 
 
 def _kl(p: SplitRows, q: SplitRows) -> Parts:
-    drop = _kl_sum(p.log_a, q.log_a)
-    return drop, _kl_sum(p.log_masses, q.log_masses), p.log_x.exp() * drop
+    drop = _kl_sum(p.a, q.a, p.log_a, q.log_a)
+    sink = _kl_sum(p.log_masses.exp(), q.log_masses.exp(), p.log_masses, q.log_masses)
+    return drop, sink, p.log_x.exp() * drop
 
 
 def _js(p: SplitRows, q: SplitRows) -> Parts:

@@ -17,6 +17,7 @@ from headproof.theory.dissimilarities import DISSIMILARITIES, Dissimilarity
 
 _PARTS = ("keep", "drop", "sink", "content")
 _LEAST_LOGITS_PER_THREAD = 2**16
+_LOGITS_IN_CACHE = 2**17
 
 
 class BlockResult(NamedTuple):
@@ -40,10 +41,7 @@ def measure_block(
     else:
         found, facts = {}, _facts(counted, sinks)
     if with_kernel := [id for id in built_in if id in KERNELS and id not in found]:
-        rows = SplitRows.of(counted, sinks)
-        for id in with_kernel:
-            drop, sink, content = KERNELS[id].all_pairs(rows)
-            found[id] = _tallied(torch.stack([sink + content, drop, sink, content]))
+        found |= _by_kernels(counted, sinks, with_kernel)
     tallies: dict[str, Tally] = {}
     for id, measure in measures.items():
         parts = found.get(id) or _tallied(_by_definition(measure, counted, sinks))
@@ -81,6 +79,16 @@ def _fused(
         drop, sink, content = np.moveaxis(sums[..., fused.IDS.index(id), :], -1, 0)
         found[id] = list(map(Tally, (sink + content, drop, sink, content), counts))
     return found, facts[:, skip:]
+
+
+def _by_kernels(logits: Tensor, sinks: Tensor, ids: list[str]) -> dict[str, list[Tally]]:
+    step = max(1, _LOGITS_IN_CACHE // logits[0].numel()) if logits.is_cpu else len(logits)
+    pieces = list(map(SplitRows.of, logits.split(step), sinks.split(step)))
+    found = {}
+    for id in ids:
+        drop, sink, content = torch.cat([KERNELS[id].all_pairs(rows) for rows in pieces], dim=1)
+        found[id] = _tallied(torch.stack([sink + content, drop, sink, content]))
+    return found
 
 
 def _facts(logits: Tensor, sinks: Tensor) -> Floats:

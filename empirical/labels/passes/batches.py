@@ -10,10 +10,9 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from headproof.empirical.labels.tasks.task import Integers, Prompt, Task
-from headproof.empirical.measure.run import TOKENS_PER_BATCH
 
-# Short prompts differ in length, and smaller batches hold less padding.
-_MOST_PROMPTS = 32
+# Small batches hold little padding, and their activations stay in the processor's cache.
+_TOKENS_PER_BATCH = 384
 NOT_ASKED = -1
 
 
@@ -73,7 +72,7 @@ def batches(task: Task, size: int | None, *, causal: bool) -> Iterator[Batch]:
     order = np.argsort(lengths, kind="stable")
     runs = [order] if causal else np.split(order, 1 + np.flatnonzero(np.diff(lengths[order])))
     for run in runs:
-        step = size or min(max(TOKENS_PER_BATCH // lengths[run].max(), 1), _MOST_PROMPTS)
+        step = size or max(_TOKENS_PER_BATCH // lengths[run].max(), 1)
         paired = bool(causal and task.questions.any())
         step += step % 2 * paired
         for indices in np.split(run, range(step, len(run) - paired, step)):

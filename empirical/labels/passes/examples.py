@@ -40,7 +40,7 @@ class Example:
         tokens, weights, query = [], [], 0
         for last, position in zip([-1, *shown], shown, strict=False):
             if position > last + 1:
-                tokens.append(GAP)
+                tokens.append(GAP if position > last + 2 else text(int(ids[last + 1])))
                 weights.append(row[last + 1 : position].sum())
             query = len(tokens) if position == self.query else query
             tokens.append(text(int(ids[position])))

@@ -123,7 +123,7 @@ class PatternMeter:
     def _of_layer(self, capture: LayerCapture) -> Attended:
         layer, prompts = capture.layer, len(self.task.prompts)
         if layer.index not in self.layers:
-            places = 2 * max(len(prompt.ids) for prompt in self.task.prompts)
+            places = 2 * self.task.longest
             frames = range(0 if self.by_position else 2)
             profiles = tuple(_Profile(prompts, layer.heads, places) for _ in frames)
             zeros = np.zeros(prompts), np.zeros((prompts, layer.heads)), np.zeros(prompts)
@@ -139,6 +139,6 @@ def _add_to_profiles(
     seen = (block.visible & counted[..., None]).sum(0)
     offsets = _offsets(batch)[block.queries, : rows.shape[-1]]
     positions = batch.positions[: rows.shape[-1]].expand_as(offsets)
-    longest = max(len(prompt.ids) for prompt in batch.task.prompts)
-    for profile, place in zip(attended.profiles, (positions, offsets + longest), strict=True):
+    places = positions, offsets + batch.task.longest
+    for profile, place in zip(attended.profiles, places, strict=True):
         profile.add(batch, place, weights, seen, hit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +44,11 @@ class Task:
     first_query: int = 1
     neighbours: bool = False
 
-    @property
+    @cached_property
+    def longest(self) -> int:
+        return max(len(prompt.ids) for prompt in self.prompts)
+
+    @cached_property
     def questions(self) -> Integers:
         """How many each prompt asks."""
         return np.array([len(prompt.questions) for prompt in self.prompts], np.int64)

@@ -44,8 +44,8 @@ def _records(text: str, name: str) -> Iterator[tuple[str, object]]:
     if not text.strip() or re.match(r"\s*[{\[]", text):
         records = json_values(lines, name)
         return ((where, record) for where, record in records if record not in (None, {}))
-    if not re.search(r"\bprompt\b", text, re.IGNORECASE):
-        raise InputError(f"{name} has no column named 'prompt': {_WANTED}")
+    if not re.search(r'(?im)(^|[,;\t|]) *"?prompt"? *($|[,;\t|])', text):
+        raise InputError(f"{name} starts with no JSON, and has no column 'prompt': {_WANTED}")
     rows = csv_rows(lines, name, "prompt")
     return (
         (where, dict(zip(header, row, strict=False)))

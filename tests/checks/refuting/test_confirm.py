@@ -86,6 +86,7 @@ def test_infinities_are_values(trial_of):
 
     assert trial_of(barrier, "symmetric", p=P, q=Q).outcome is Outcome.VIOLATED
     assert trial_of(barrier, "symmetric", p=P, q=P).outcome is Outcome.HOLDS
+    assert trial_of(barrier, "symmetric", p=Q, q=P).sides.sign == -1
     assert trial_of(lambda p, q: math.inf * (p[0] - 0.4), "symmetric", p=P, q=Q).sides.sign == 1
 
 
@@ -159,6 +160,7 @@ def test_a_copy_that_strays_from_the_original_is_not_trusted(function, words, tr
     trial = trial_of(function, "nonnegative", p=P, q=P)
     assert trial.outcome is Outcome.UNKNOWN
     assert words in trial.reason
+    assert not trial.is_close_call
 
 
 def test_a_split_is_checked_and_must_agree_with_its_floats(trial_of):
@@ -180,6 +182,7 @@ def test_a_split_is_checked_and_must_agree_with_its_floats(trial_of):
         (lambda p, q: Relation(p, ">", 1).given(Relation(p, ">", q)), Outcome.HOLDS),
         (lambda p, q: Relation(p, ">", 1).given(Relation(q[0], "<=", 1 / 3)), Outcome.HOLDS),
         (lambda p, q: Relation(p, ">", 0).given(Relation(0, "<", np.log(-q))), Outcome.UNDEFINED),
+        (lambda p, q: Relation(p, "<", p + (1 - 2 / 3) - (p > 0.3) / 3), Outcome.TOO_CLOSE),
         (lambda p, q: Relation(takes_another_path(p, q), ">=", 0), Outcome.UNKNOWN),
         (lambda p, q: Relation(p if type(p) is np.ndarray else p[:1], "<", 0), Outcome.UNKNOWN),
     ],

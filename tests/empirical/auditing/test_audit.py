@@ -300,3 +300,25 @@ def test_nan_on_the_text_is_an_error_and_not_a_figure(tiny_model, token_ids):
     with pytest.raises(InputError, match="layer 0 computes NaN"):
         audit(model, token_ids())
     assert model.config._attn_implementation == "sdpa"
+
+
+def test_rows_with_weights_below_the_least_float_give_no_nan(tiny_model, token_ids):
+    model = tiny_model()
+    model.h[0].attn.c_attn.weight.data[:, :64] *= 100
+    rows = audit(model, token_ids(), rows="all").to_dict()["layers"][0]["rows"]
+    assert rows["chi2"]["keep"][0][1] == "inf"
+    for id, parts in rows.items():
+        values = np.array(list(parts.values()), dtype=float)
+        assert not np.isnan(values).any(), id
+        assert id == "chi2" or np.isfinite(values).all(), id
+
+
+def test_an_audit_that_returns_or_raises_leaves_gradients_and_modes_alone(tiny_model, token_ids):
+    model = tiny_model("llama", lm_head=True).train()
+    audit(model, token_ids())
+    with pytest.raises(InputError):
+        audit(model, token_ids(), rows=lambda p, q: 1 / 0)
+    assert all(module.training and not module._forward_pre_hooks for module in model.modules())
+    assert model.config._attn_implementation == "sdpa"
+    model(token_ids(), labels=token_ids()).loss.backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())

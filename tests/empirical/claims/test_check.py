@@ -67,9 +67,13 @@ def test_a_result_records_what_it_rests_on(cli, write_claims, project, samples):
     assert set(saved["claims"][0]) <= set(result["claims"][0])
 
 
-def test_a_rerun_imports_no_torch(cli, write_claims):
-    path = write_claims(a=TRUE, b=FALSE)
-    first = cli("check", path, "--json").json
+def test_a_rerun_of_statistics_and_experiments_imports_no_torch(cli, write_claims, project):
+    rule = 'rule = "slot"\ncheaper_than = "norm"'
+    path = write_claims(a=TRUE, b=FALSE, c=rule, d='label = "previous-token"\nhead = "1.0"')
+    exports = ("--junit", project / "j.xml", "--markdown", project / "s.md")
+    first = cli("check", path, "--json", *exports).json
+    assert [claim["level"] for claim in first["claims"]] == [1 - 0.05 / 4] * 4
+    assert len(ElementTree.parse(project / "j.xml").findall(".//testcase")) == 4
     # Digests of the code would differ if a file were edited between the two runs.
     script = (
         "import sys; sys.modules['torch'] = None\n"
