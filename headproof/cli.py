@@ -5,7 +5,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -46,9 +45,8 @@ def _application() -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root)
     for panel, names in COMMANDS.items():
         for name in names:
-            if find_spec(f"headproof.commands.{name}"):
-                module = import_module(f"headproof.commands.{name}")
-                app.command(name, rich_help_panel=panel)(module.command)
+            module = import_module(f"headproof.commands.{name}")
+            app.command(name, rich_help_panel=panel)(module.command)
     return app
 
 

@@ -55,7 +55,7 @@ def command(
 
     Claims are only reported: exit status 1 means that a theorem failed on this model's heads.
     """
-    from headproof.commands.audit_tables import show_audit
+    from headproof.display.audit import show_audit
     from headproof.empirical.auditing import audit
     from headproof.empirical.measure.ranks import launched_rank
     from headproof.empirical.measure.row_choice import DEFAULT_ROWS

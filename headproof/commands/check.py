@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from headproof import terminal
-from headproof.commands.claim_tables import show_claims, worst_first
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import with_text_options
+from headproof.display.claims import show_claims, worst_first
 
 if TYPE_CHECKING:
     from headproof.empirical.protocol import Protocol
@@ -41,7 +41,7 @@ def command(
     protocol: "Protocol",
 ) -> None:
     """Judge a file of claims about a checkpoint. Text options override those of the file."""
-    from headproof.commands import claim_exports
+    from headproof.display import exports
     from headproof.empirical.claims import Check, read_claims
     from headproof.theory.support.files import write_atomically
 
@@ -53,9 +53,9 @@ def command(
         finish(document, _show, as_json=as_json, out=out, statuses=statuses)
     finally:
         if junit:
-            write_atomically(junit, claim_exports.junit(document))
+            write_atomically(junit, exports.junit(document))
         if markdown:
-            write_atomically(markdown, claim_exports.markdown(document))
+            write_atomically(markdown, exports.markdown(document))
 
 
 def _show(document: dict[str, Any]) -> None:

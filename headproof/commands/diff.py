@@ -1,15 +1,12 @@
 """`headproof diff`: what changed between two audits."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from headproof import terminal
 from headproof.commands.conventions import AsJson, Out, Seed, finish
-
-_MOST_HEADS_SHOWN = 15
-_COLUMNS = ("statistic", "before", "after", "change", "interval")
+from headproof.display.diff import show_diff
 
 
 def command(
@@ -22,31 +19,4 @@ def command(
     """Show which statistics and heads moved between two audits, beyond their noise."""
     from headproof.empirical.diff import diff
 
-    finish(diff(before, after), _show, as_json=as_json, out=out)
-
-
-def _show(document: dict[str, Any]) -> None:
-    terminal.say(f"From {document['before']['name']} to {document['after']['name']}")
-    terminal.say(
-        f"The intervals of all {document['comparisons']:,} changes cover together at 95%.\n"
-    )
-    summary, heads = document["summary"], document["heads"]
-    moved = [[name, *_cells(entry)] for name, entry in summary.items() if entry["moved"]]
-    _section(f"{len(moved)} of {len(summary)} summary statistics moved", _COLUMNS, moved)
-    title = f"{document['heads_moved']} of {document['heads_compared']} heads moved"
-    if len(heads) > _MOST_HEADS_SHOWN:
-        title += f" (the {_MOST_HEADS_SHOWN} largest of {len(heads):,} changes; --json has all)"
-    rows = [[e["head"], e["statistic"], *_cells(e)] for e in heads[:_MOST_HEADS_SHOWN]]
-    _section(title, ("head", *_COLUMNS), rows)
-
-
-def _section(title: str, columns: tuple[str, ...], rows: list[list[str]]) -> None:
-    if rows:
-        terminal.table(title, columns, rows)
-    else:
-        terminal.say(title, style="bold")
-
-
-def _cells(entry: dict[str, Any]) -> list[str]:
-    numbers = (terminal.number(entry[key], 3) for key in ("before", "after", "value"))
-    return [*numbers, terminal.interval(entry)]
+    finish(diff(before, after), show_diff, as_json=as_json, out=out)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from headproof import terminal
-from headproof.commands.claim_tables import bound
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import Model, with_text_options
+from headproof.display.claims import bound
 
 if TYPE_CHECKING:
     from headproof.empirical.protocol import Protocol

@@ -80,7 +80,7 @@ def command(
     names = [name.strip() for given in labels or () for name in given.split(",")]
     choose_labels(names, on_own_prompts=prompts is not None)  # A typo need not wait for torch.
 
-    from headproof.commands.label_tables import show_labels
+    from headproof.display.label import show_labels
     from headproof.empirical.labels.labelling import label_heads
 
     document = label_heads(

@@ -1,13 +1,13 @@
 """`headproof probe`: what single heads know about words, beside baselines and a control task."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headproof import terminal
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import Model, with_model_options
+from headproof.display.probe import show_probes
 
 if TYPE_CHECKING:
     from headproof.empirical.protocol import Protocol
@@ -52,18 +52,6 @@ Bos = Annotated[
     ),
 ]
 
-_HEADS_SHOWN, _CLASSES_SHOWN = 3, 30
-_BASELINES = {
-    "majority": "majority",
-    "position": "position only",
-    "token_identity": "token identity",
-    "token_embedding": "token embedding",
-}
-_OMISSIONS = {
-    "cut_sentences": "Sentences cut to fit the context",
-    "unaligned_words": "Words that the tokenizer drops",
-}
-
 
 @with_model_options
 def command(
@@ -98,93 +86,3 @@ def command(
         protocol=protocol.but(length=length, bos=bos),
     )
     finish(document, show_probes, as_json=as_json, out=out)
-
-
-def show_probes(document: dict[str, Any]) -> None:
-    data, split = document["data"], document["data"]["split"]
-    terminal.say(f"{document['model']['name']} on {document['protocol']['source']}")
-    terminal.say(
-        f"{data['words']} words in {data['sentences']} sentences: {split['train']} to train on, "
-        f"{split['choice']} to choose heads on, {split['test']} for every figure below."
-    )
-    for key, meaning in _OMISSIONS.items():
-        if data[key]:
-            terminal.say(f"{meaning}: {data[key]}")
-    terminal.say()
-    for probe in document["probes"]:
-        _show_probe(probe)
-    if document["arcs"]:
-        _show_arcs(document["arcs"], document["causal"])
-
-
-def _show_probe(probe: dict[str, Any]) -> None:
-    title = f"{probe['target']}, from a head's {probe['features']}"
-    if probe["best"] is None:
-        terminal.say(f"{title}: {terminal.NOT_MEASURABLE}, as {probe['reason']}.\n")
-        return
-    best = probe["best"]
-    leading = sorted(probe["heads"], key=lambda head: -head["choice_accuracy"])[:_HEADS_SHOWN]
-    heads = [
-        [
-            f"head {h['head']}",
-            *(_share(h[key]) for key in ("accuracy", "control", "selectivity")),
-            "",
-        ]
-        for h in leading
-    ]
-    baselines = [
-        [name, _share(probe["baselines"][key]), "", "", _share(best["margins"][key])]
-        for key, name in _BASELINES.items()
-    ]
-    terminal.table(
-        f'{title}: "{best["head"]} beats every baseline" {_verb(best["status"])}',
-        ["", "accuracy %", "control %", "selectivity", f"lead of {best['head']}"],
-        heads + baselines,
-    )
-    if probe["target"] in ("labels", "pairs"):  # A misspelt label shows as a class of its own.
-        more = ", …" if len(probe["classes"]) > _CLASSES_SHOWN else ""
-        terminal.say(f"Classes: {', '.join(probe['classes'][:_CLASSES_SHOWN])}{more}\n")
-    if left_out := probe["examples"]["left_out"]:
-        terminal.say(f"Labels left out, across a cut or on a dropped word: {left_out}\n")
-    if probe["not_converged"]:
-        terminal.say(f"Fits that stopped before they converged: {probe['not_converged']}\n")
-
-
-def _show_arcs(arcs: list[dict[str, Any]], causal: bool) -> None:
-    terminal.table(
-        "Arcs whose other end is the most attended word, beside the best fixed offset",
-        [
-            "relation",
-            "looking at",
-            "arcs",
-            "head",
-            "found %",
-            "offset",
-            "found %",
-            "head is better",
-        ],
-        (
-            [
-                row["relation"],
-                row["direction"].removeprefix("to_"),
-                row["scored"],
-                row["head"],
-                _share(row["accuracy"]),
-                f"{row['offset']:+d}",
-                _share(row["offset_accuracy"]),
-                row["status"],
-            ]
-            for row in arcs
-        ),
-    )
-    if causal:
-        terminal.say("The model is causal, so each direction has only the arcs to an earlier word.")
-
-
-def _share(estimate: dict[str, float]) -> str:
-    value, low, high = (100 * estimate[key] for key in ("value", "low", "high"))
-    return f"{value:z.1f} [{low:z.1f}, {high:z.1f}]"
-
-
-def _verb(status: str) -> str:
-    return "is inconclusive" if status == "inconclusive" else status

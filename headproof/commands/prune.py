@@ -1,22 +1,17 @@
 """`headproof prune`: the loss after removing or substituting heads, rule by rule."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from headproof import terminal
-from headproof.commands.claim_tables import show_claims
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import Model, with_text_options
+from headproof.display.prune import show_pruning
 
 if TYPE_CHECKING:
     from headproof.empirical.protocol import Protocol
 
-Record = Mapping[str, Any]
-
-_VETOES_SHOWN = 5
 
 Rules = Annotated[
     list[str] | None,
@@ -110,84 +105,7 @@ def command(
     document = result.to_dict()
     statuses = [theorem["status"] for theorem in document["theorems"]]
     try:
-        finish(document, _show, as_json=as_json, out=out, statuses=statuses)
+        finish(document, show_pruning, as_json=as_json, out=out, statuses=statuses)
     finally:
         if out is not None:
             result.save_plans(out / "plans")
-
-
-def _show(document: Record) -> None:
-    protocol, baseline = document["protocol"], document["baseline"]
-    terminal.say(document["model"]["name"], style="bold")
-    terminal.say(
-        f"Chosen on windows 0 to {protocol['windows'] - 1} of {protocol['source']}, "
-        f"{protocol['length']} tokens each. Removal by {document['removal']}."
-    )
-    terminal.say(f"Scored on {document['evaluation']['description']}.")
-    terminal.say(
-        f"Unchanged: loss {_fixed(document['baseline_loss'])}, "
-        f"perplexity {terminal.number(baseline['perplexity']['value'])}."
-    )
-    for caveat in document["caveats"]:
-        terminal.say(caveat, style="yellow")
-    terminal.say()
-    _show_losses(document["results"])
-    _show_layers(document)
-    _show_vetoes(document["results"])
-    if claims := [c | {"id": f"{c['id']} (over {c['rival']})"} for c in document["claims"]]:
-        show_claims(claims, "Leads in loss")
-    for theorem in document["theorems"]:
-        grounds = theorem["reason"] or f"{theorem['instances']} substitutions in real layers"
-        terminal.say(f"{theorem['id']}: {theorem['status']} ({grounds})")
-
-
-def _show_losses(results: list[Record]) -> None:
-    rows = []
-    for result in sorted(results, key=lambda r: (r["per_layer"], _rank(r.get("mean", r)["loss"]))):
-        costs, rule = result.get("mean", result), result["rule"]
-        if seeds := sorted((seed["loss"] for seed in result.get("seeds", [])), key=_rank):
-            rule += f" (mean of {len(seeds)}: {_fixed(seeds[0], 2)} to {_fixed(seeds[-1], 2)})"
-        increase = costs["increase"]
-        rise = [_signed(increase[part]) for part in ("value", "low", "high")]
-        figures = [_fixed(costs["loss"]), costs["perplexity"], rise[0], f"[{rise[1]}, {rise[2]}]"]
-        rows.append([result["per_layer"], rule, *figures])
-    columns = ("per layer", "rule", "loss", "perplexity", "rise", "paired 95% interval")
-    terminal.table("Loss in nats a token, cheapest first", columns, rows)
-
-
-def _show_layers(document: Record) -> None:
-    count = max(result["per_layer"] for result in document["results"])
-    results = [result for result in document["results"] if result["per_layer"] == count]
-    by_layer = list(zip(*(result["layers"] for result in results), strict=True))
-    if windows := document["layer_windows"]:
-        title = f"Rise in loss with one layer changed ({count} per layer; windows: {windows})"
-        cells = [[_signed(each["loss_increase"]["value"]) for each in row] for row in by_layer]
-    else:
-        title = f"Change in each layer's output, as a share of its size ({count} per layer)"
-        cells = [[_fixed(each["relative_change"]) for each in row] for row in by_layer]
-    columns = ["layer", *(result["rule"] for result in results)]
-    terminal.table(title, columns, [[layer, *row] for layer, row in enumerate(cells)])
-
-
-def _show_vetoes(results: list[Record]) -> None:
-    vetoes = [veto for result in results for veto in result.get("vetoes", [])]
-    costliest: dict[str, Record] = {}
-    for veto in sorted(vetoes, key=lambda veto: _rank(veto["cost"]), reverse=True):
-        change = f"put {veto['donor']} in" if veto["donor"] else "remove"
-        costliest.setdefault(f"{change} {veto['head']}", veto)
-    rows = [[name, v["distance"], _signed(v["cost"]), v["by"]] for name, v in costliest.items()]
-    if rows:
-        columns = ("change", "distance", "estimated cost", "vetoed by")
-        terminal.table("The costliest changes that guarded vetoed", columns, rows[:_VETOES_SHOWN])
-
-
-def _rank(value: float | str | None) -> float:
-    return float("inf" if value is None else value)
-
-
-def _fixed(value: float | str | None, places: int = 3) -> str:
-    return f"{value:.{places}f}" if isinstance(value, float) else terminal.number(value)
-
-
-def _signed(value: float | str | None) -> str:
-    return f"{value:+z.3f}" if isinstance(value, float) else terminal.number(value)

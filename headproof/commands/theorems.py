@@ -1,14 +1,12 @@
 """`headproof theorems`: each theorem's proof, and Hypothesis on random heads."""
 
-import json
-from collections import Counter
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from headproof import terminal
 from headproof.commands.conventions import AsJson, Out, Seed, finish, keep_hypothesis_in_the_cache
+from headproof.display.theorems import show_theorems
 
 
 def command(
@@ -36,42 +34,10 @@ def command(
     statuses = [each["status"] for each in document["theorems"]]
     if rechecked.outcome is coq.Outcome.FAILED:
         statuses.append("inconclusive")
-    finish(document, partial(_show, in_full=bool(ids)), as_json=as_json, out=out, statuses=statuses)
-
-
-def _show(document: dict[str, Any], *, in_full: bool) -> None:
-    theorems = document["theorems"]
-    columns = ["status", "method", "scope", "instances"]
-    if not in_full:
-        terminal.table("Theorems", ["theorem", *columns], map(_cells, theorems))
-    for theorem in theorems:
-        if in_full or theorem["status"] != "proved":
-            terminal.table(
-                f"{theorem['id']}: {theorem['statement']}",
-                ["clause", *columns, "statement"],
-                ([*_cells(clause), clause["statement"]] for clause in theorem["clauses"]),
-            )
-            _explain(theorem["clauses"])
-    counts = Counter(theorem["status"] for theorem in theorems)
-    terminal.say(", ".join(f"{count} {status}" for status, count in counts.items()) + ".")
-    terminal.say(
-        f"Instances: how many of {document['examples']} random layers met the premises"
-        f"{'' if in_full else ' of the clause that met fewest'}."
+    finish(
+        document,
+        partial(show_theorems, in_full=bool(ids)),
+        as_json=as_json,
+        out=out,
+        statuses=statuses,
     )
-    terminal.say(document["coq"]["message"])
-
-
-def _cells(entry: dict[str, Any]) -> list[Any]:
-    return [
-        entry["id"],
-        entry["status"],
-        *(entry[k] or "–" for k in ("method", "scope", "instances")),
-    ]
-
-
-def _explain(clauses: list[dict[str, Any]]) -> None:
-    for clause in clauses:
-        if clause["reason"]:
-            terminal.say(f"{clause['id']}: {clause['reason']}")
-        if clause["witness"]:
-            terminal.say(f"  at {json.dumps(clause['witness'], ensure_ascii=False)}\n")

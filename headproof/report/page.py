@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headproof import terminal
-from headproof.commands import claim_tables
+from headproof.display.claims import bound, tally, worst_first
 from headproof.report import audit_figures, experiment_figures, heads
 from headproof.report.plotting import colour_scale
 from headproof.theory.support.documents import Document, Format, load_document, plain
@@ -43,7 +43,7 @@ class Report:
                 **found,
                 documents=documents,
                 model=documents[0]["model"],
-                claims=claim_tables.worst_first(list(_all(documents, "claims"))),
+                claims=worst_first(list(_all(documents, "claims"))),
                 theorems=list(_all(documents, "theorems")),
                 cards=heads.cards(self._documents),
                 data=heads.browser_data(self._documents) | {"colours": colour_scale()},
@@ -117,8 +117,8 @@ def _environment() -> Environment:
     environment.filters |= {
         "number": lambda value: terminal.number(value, 3),
         "interval": terminal.interval,
-        "bound": claim_tables.bound,
-        "tally": claim_tables.tally,
+        "bound": bound,
+        "tally": tally,
         "token": heads.visible_token,
     }
     return environment

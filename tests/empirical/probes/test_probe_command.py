@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from headproof.commands.probe import show_probes
+from headproof.display.probe import show_probes
 from headproof.empirical.probes.api import FORMAT
 
 

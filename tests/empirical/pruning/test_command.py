@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from headproof.commands.prune import _show
+from headproof.display.prune import show_pruning
 from headproof.empirical import models
 from headproof.empirical.pruning.api import FORMAT
 from headproof.empirical.pruning.plan import Plan
@@ -42,7 +42,7 @@ def test_the_tables_say_where_the_loss_was_taken(prune, more):
 
 
 def test_the_saved_sample_opens(samples, capsys):
-    _show(FORMAT.load(samples / "prune.v1.json"))
+    show_pruning(FORMAT.load(samples / "prune.v1.json"))
     assert "guarded" in capsys.readouterr().out
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from headproof import terminal
-from headproof.commands.claim_tables import show_claims, show_summary
+from headproof.display.claims import show_claims, show_summary
 
 Document = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-from headproof.commands.claim_tables import COLUMNS, Judged, cells, tally, worst_first
+from headproof.display.claims import COLUMNS, Judged, cells, tally, worst_first
 from headproof.terminal import printable
 
 _JUNIT_OUTCOMES = {"fails": "failure", "inconclusive": "skipped"}
