@@ -10,8 +10,8 @@ import torch
 from scipy.special import entr, softmax
 from torch import Tensor
 
-from headproof.empirical.capture import Block, LayerCapture
-from headproof.empirical.measure.outputs import SlotProducts
+from headproof.empirical.capture import Block, LayerCapture, LayerStructure
+from headproof.empirical.measure.outputs import OutputMeter
 from headproof.empirical.measure.row_choice import RowMeasure
 from headproof.empirical.measure.rows import measure_block
 from headproof.empirical.measurements import Floats, Tally
@@ -29,7 +29,7 @@ class LayerMeter:
     measures: Mapping[str, RowMeasure]
     first_query: int
     sink: int | Literal["auto"]
-    _slot_products: dict[torch.nn.Module, SlotProducts] = field(default_factory=dict)
+    _outputs: dict[torch.nn.Module, OutputMeter] = field(default_factory=dict)
 
     def sinks(self, capture: LayerCapture) -> Tensor:
         """Each window's sink. "auto" takes the key on which this layer puts the most weight."""
@@ -50,7 +50,7 @@ class LayerMeter:
                 f"layer {capture.layer.index} computes NaN or infinity on this text: "
                 "check the model's weights, or run it in float32"
             )
-        gram, slot = self.slot_products(capture).sums(z)
+        gram, slot = self._output_meter(capture.layer, z.device).sums(z)
         queries = np.full(len(z), float(z.shape[1]))
         yield "output_gram", Tally(gram.cpu().numpy(), queries)
         yield "slot_squared", Tally(slot.cpu().numpy(), queries)
@@ -61,11 +61,10 @@ class LayerMeter:
             for name, values in per_query.items():
                 yield name, Tally(values.sum(1), np.full(len(values), float(values.shape[1])))
 
-    def slot_products(self, capture: LayerCapture) -> SlotProducts:
-        layer = capture.layer
-        if layer.projection not in self._slot_products:
-            self._slot_products[layer.projection] = SlotProducts(layer.slots().to(capture.z.device))
-        return self._slot_products[layer.projection]
+    def _output_meter(self, layer: LayerStructure, device: torch.device) -> OutputMeter:
+        if layer.projection not in self._outputs:
+            self._outputs[layer.projection] = OutputMeter(lambda: layer.slots().to(device))
+        return self._outputs[layer.projection]
 
     def _counted_blocks(self, capture: LayerCapture) -> Iterator[tuple[Block, int]]:
         """The blocks that hold counted queries, each with the number of queries before those."""
@@ -93,8 +92,11 @@ def _effective_heads(evidence: Floats) -> Floats:
 
 
 def _of_block(block: Block, sinks: Tensor, skip: int) -> dict[str, Floats]:
-    is_sink = torch.arange(block.logits.shape[-1], device=sinks.device) == sinks.view(-1, 1, 1)
-    found = {"sink_visible": (block.visible & is_sink).any(-1)}
+    # One column, since work on the whole block would wake torch's threads, which then spin on the
+    # cores that the fused pass needs.
+    windows, _, _, keys = block.logits.shape
+    column = block.logits[torch.arange(windows), 0, :, sinks.clamp_max(keys - 1)]
+    found = {"sink_visible": (column != -math.inf) & (sinks < keys)[:, None]}
     if block.gain is not None:
         found["row_sum"] = block.gain.mT
     return {name: values[:, skip:].double().cpu().numpy() for name, values in found.items()}

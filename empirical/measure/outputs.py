@@ -1,21 +1,27 @@
 """Inner products of projected outputs, and slot distances, without forming any projected output.
 
 With Z the heads' outputs over a window's queries, ⟨o_g, o_h⟩ sums to ⟨Z_gᵀZ_h, W_g·W_hᵀ⟩. Distances
-are differences of such sums, which float32 would leave with three digits: all is float64.
+are differences of such sums, so float32 would leave nearly equal heads with three digits or none.
 """
+
+from collections.abc import Callable
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-# Few enough that the float64 copies stay in cache, and in memory that is already mapped.
+# Few enough that the products stay in cache, and in memory that is already mapped.
 _TOKENS_AT_ONCE = 256
+# Float32 rounds a sum by under 1e-7 of its terms' size, so one above this share keeps five digits.
+_LEAST_SHARE_IN_FLOAT32 = 1e-2
+_TINY = 1e-12
 
 
 class SlotProducts:
     """W_g·W_hᵀ for g ≤ h, from one layer's slots [H, d, D]."""
 
-    def __init__(self, slots: Tensor) -> None:
-        slots = slots.double()
+    def __init__(self, slots: Tensor, dtype: torch.dtype = torch.float64) -> None:
+        slots = slots.to(dtype)
         self._strips = [slot @ slots[g:].flatten(0, 1).T for g, slot in enumerate(slots)]
         self.own = torch.stack([strip[:, : slots.shape[1]] for strip in self._strips])
 
@@ -27,20 +33,60 @@ class SlotProducts:
     def _sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
         windows, _, heads, size = z.shape
         z = z.to(self.own)
-        gram = z.new_zeros(windows, heads, heads)
+        gram = z.new_zeros(windows, heads, heads, dtype=torch.float64)
         moments = z.new_empty(windows, heads, size, size)
         for g, strip in enumerate(self._strips):
             products = z[:, :, g].mT @ z[:, :, g:].flatten(2)
             moments[:, g] = products[..., :size]
-            inner = products.mul_(strip).sum(1).unflatten(1, (-1, size)).sum(2)
+            inner = products.mul_(strip).sum(1).unflatten(1, (-1, size)).sum(2, dtype=gram.dtype)
             gram[:, g, g:] = gram[:, g:, g] = inner
 
         by_head = z.transpose(1, 2).contiguous()
         through_own_slot = by_head @ self.own
-        cross = by_head.flatten(2) @ through_own_slot.flatten(2).mT  # ⟨z_g·W_h, z_h·W_h⟩
-        donated = moments.flatten(2) @ self.own.flatten(1).T  # ‖z_g·W_h‖²
+        cross = _inner_products(by_head, through_own_slot)  # ⟨z_g·W_h, z_h·W_h⟩
+        donated = _inner_products(moments, self.own)  # ‖z_g·W_h‖²
         slot = (donated - _diagonal(donated)) - 2 * (cross - _diagonal(cross))
         return gram, slot.clamp_min(0)
+
+
+class OutputMeter:
+    """`SlotProducts.sums` in float32, and again in float64 for windows where the terms cancel."""
+
+    def __init__(self, slots: Callable[[], Tensor]) -> None:
+        self._slots = slots
+        self._quick = SlotProducts(slots(), torch.float32)
+        self._slot_sizes = self._quick.own.double().norm(dim=(1, 2))
+        # Float32 products of very small weights lose digits, or vanish.
+        self._underflows = bool(((self._slot_sizes < _TINY) & slots().flatten(1).any(1)).any())
+
+    @cached_property
+    def _precise(self) -> SlotProducts:
+        return SlotProducts(self._slots())
+
+    def sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        if z.dtype == torch.float64 or self._underflows:
+            return self._precise.sums(z)
+        gram, slot = self._quick.sums(z)
+        doubtful = ~self._keeps_digits(z, gram, slot)
+        if doubtful.any():
+            gram[doubtful], slot[doubtful] = self._precise.sums(z[doubtful])
+        return gram, slot
+
+    def _keeps_digits(self, z: Tensor, gram: Tensor, slot: Tensor) -> Tensor:
+        """By window: whether every norm and distance is large beside the terms of its sum."""
+        energy = torch.linalg.vector_norm(z, dim=(1, 3), dtype=torch.float64).square()
+        least = _LEAST_SHARE_IN_FLOAT32 * energy[:, :, None] * self._slot_sizes
+        own, norms = _diagonal(least), _diagonal(gram)
+        distances = norms + norms.mT - 2 * gram
+        apart = (distances >= own + own.mT) & (slot >= least + own)
+        is_self = torch.eye(z.shape[2], dtype=torch.bool, device=z.device)
+        in_range = (gram + slot).isfinite() & ((energy == 0) | (energy > _TINY))[:, None]
+        return ((apart | is_self) & (norms >= own) & in_range).flatten(1).all(1)
+
+
+def _inner_products(first: Tensor, second: Tensor) -> Tensor:
+    """⟨first[g], second[h]⟩ of stacks of matrices [..., H, rows, columns], in float64."""
+    return (first.transpose(-3, -2) @ second.movedim(-3, -1)).sum(-3, dtype=torch.float64)
 
 
 def _diagonal(matrices: Tensor) -> Tensor:

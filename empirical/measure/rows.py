@@ -17,6 +17,8 @@ from headproof.theory.dissimilarities import DISSIMILARITIES, Dissimilarity
 
 _PARTS = ("keep", "drop", "sink", "content")
 _LEAST_LOGITS_PER_THREAD = 2**16
+# Several each, so that a thread that shares its core holds up no other.
+_SHARES_PER_THREAD = 4
 _LOGITS_IN_CACHE = 2**17
 
 
@@ -61,13 +63,14 @@ def _fused(
     facts = np.empty((windows, queries, heads, len(fused.FACTS)))
     threads = min(torch.get_num_threads(), 1 + logits.numel() // _LEAST_LOGITS_PER_THREAD)
 
-    def share(thread: int) -> Floats:
-        own = np.arange(skip + thread, queries, threads)
+    shares = 1 if threads == 1 else threads * _SHARES_PER_THREAD
+
+    def share(index: int) -> Floats:
+        own = np.arange(skip + index, queries, shares)
         return fused.measure_queries(array, positions, own, facts, bool(ids))
 
     with ThreadPoolExecutor(threads) as pool:
-        others = pool.map(share, range(1, threads))
-        upper = sum(others, start=share(0))
+        upper = np.sum(list((pool.map if threads > 1 else map)(share, range(shares))), axis=0)
     sums = upper + upper.swapaxes(1, 2)
 
     is_content = (array[:, 0, skip:] != -math.inf) & (np.arange(keys) != positions[:, None, None])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from headproof.empirical.capture import LayerCapture, Structure, observe
@@ -62,6 +63,7 @@ def measure_corpus(
     )
     remaining = batches[ranks.rank :: ranks.size][state.batches_done :]
     meter = LayerMeter(measures, protocol.first_query, protocol.sink)
+    _keep_freed_memory()
     saved_at = time.monotonic()
     for batch in track(remaining, "batches measured") if ranks.rank == 0 else remaining:
         _measure_batch(setup, meter, batch, state)
@@ -76,6 +78,14 @@ def measure_corpus(
     for other in others:
         merged.merge(other)
     return merged
+
+
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block yet freed, up to 32 MB, and gives the rest back.
+
+    Without one large block, every layer's activations are paged in afresh.
+    """
+    np.empty(31 * 2**20, np.uint8)
 
 
 def _measure_batch(setup: Setup, meter: LayerMeter, batch: Integers, state: State) -> None:

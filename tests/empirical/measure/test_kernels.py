@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from scipy.special import logsumexp, softmax
 
 from headproof.empirical.measure import rows as row_module
 from headproof.empirical.measure.fused import FACTS, IDS
-from headproof.empirical.measure.outputs import SlotProducts
+from headproof.empirical.measure.outputs import OutputMeter, SlotProducts
 from headproof.empirical.measure.row_choice import by_definition, choose_rows
 from headproof.empirical.measure.rows import measure_block
 from headproof.theory.dissimilarities import DISSIMILARITIES, dissimilarity, f_divergence
@@ -159,18 +160,32 @@ def test_threads_share_the_queries():
     np.testing.assert_allclose(*(r.tallies["rows.js.keep"].sums for r in results), rtol=1e-13)
 
 
-@pytest.mark.parametrize("apart", [1, 1e-4, 0])
-def test_output_sums_agree_with_projected_outputs(apart):
+@pytest.mark.parametrize("apart", [1, 1e-2, 1e-4, 0])
+@pytest.mark.parametrize(("z_scale", "slot_scale"), [(1, 1), (1e-22, 1), (1, 1e-22), (1e20, 1)])
+def test_output_sums_agree_with_projected_outputs(apart, z_scale, slot_scale):
     generator = torch.Generator().manual_seed(0)
-    z, slots = (
-        torch.randn(2, 9, 3, 5, generator=generator),
-        torch.randn(3, 5, 7, generator=generator),
-    )
-    z[:, :, 1] = z[:, :, 0] + apart * z[:, :, 1]
-    gram, slot = SlotProducts(slots).sums(z)
+    z = torch.randn(2, 9, 3, 5, generator=generator) * z_scale
+    slots = torch.randn(3, 5, 7, generator=generator) * slot_scale
+    z[0, :, 1], slots[1] = z[0, :, 0] + apart * z[0, :, 1], slots[0]
+    gram, slot = OutputMeter(lambda: slots).sums(z)
+
     through = torch.einsum("wqgd,hdo->wqgho", z.double(), slots.double())
     own = torch.einsum("wqhho->wqho", through)
-    torch.testing.assert_close(gram, torch.einsum("wqgo,wqho->wgh", own, own))
-    expected = (through - own[:, :, None]).square().sum((1, 4))
-    torch.testing.assert_close(slot, expected, rtol=1e-5, atol=1e-12)
+    norms = gram.diagonal(dim1=1, dim2=2)
+    close = partial(torch.testing.assert_close, rtol=1e-5, atol=1e-14 * float(norms.max()))
+    close(norms, own.square().sum((1, 3)))
+    distances = (own[:, :, None] - own[:, :, :, None]).square().sum((1, 4))
+    close(norms[:, None] + norms[:, :, None] - 2 * gram, distances)
+    close(slot, (through - own[:, :, None]).square().sum((1, 4)))
     assert not slot.diagonal(dim1=1, dim2=2).any()
+
+
+def test_an_output_that_its_slot_nearly_cancels_keeps_its_digits():
+    generator = torch.Generator().manual_seed(0)
+    z = torch.randn(1, 9, 2, 2, generator=generator)
+    slots = torch.randn(2, 2, 7, generator=generator)
+    slots[0, 1], z[..., 0, 1] = slots[0, 0], -1.0001 * z[..., 0, 0]
+    expected = (z[0, :, 0].double() @ slots[0].double()).square().sum().item()
+    assert OutputMeter(lambda: slots).sums(z)[0][0, 0, 0].item() == pytest.approx(expected, 1e-5)
+    in_float32 = SlotProducts(slots, torch.float32).sums(z)[0][0, 0, 0].item()
+    assert in_float32 != pytest.approx(expected, 1e-2)
