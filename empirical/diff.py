@@ -45,6 +45,7 @@ def diff(first: str | Path, second: str | Path) -> Document:
     before, after = _read(Path(first)), _read(Path(second))
     _require_comparable(before, after)
     names = [name for name in before.summary if name in after.summary]
+    unmatched = [name for name in before.summary | after.summary if name not in names]
     keys = [key for key in before.heads if key in after.heads]
     comparisons = len(names) + sum(before.shape[layer] for layer, _ in keys)
     level, blocks = corrected(LEVEL, comparisons), min(before.blocks, after.blocks)
@@ -67,7 +68,9 @@ def diff(first: str | Path, second: str | Path) -> Document:
             "protocol": before.protocol,
             "confidence": LEVEL,
             "comparisons": comparisons,
+            "blocks": blocks,
             "summary": summary,
+            "not_compared": unmatched,
             "heads": moved,
             "heads_moved": len({entry["head"] for entry in moved}),
             "heads_compared": sum(before.shape.values()),

@@ -1,11 +1,12 @@
 """What every kind of claim is made of. The kinds themselves are in `kinds`."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationInfo
 
@@ -53,7 +54,12 @@ def require_heads(heads: Iterable[Head], counts: Mapping[int, int]) -> None:
 def read_path(written: object, info: ValidationInfo) -> Path:
     if not isinstance(written, str) or not written or "\0" in written:
         raise ValueError(f"is {written!r:.60}: write a path in quotes")
-    return beside(info.context.folder, written) if info.context else Path(written)
+    path = beside(info.context.folder, written) if info.context else Path(written)
+    if not os.path.exists(path):  # noqa: PTH110 - never raises
+        raise ValueError(
+            f"is {written!r:.200}, which is missing: paths start at this file's folder"
+        )
+    return path
 
 
 def beside(folder: Path, written: str) -> Path:
@@ -77,6 +83,8 @@ class Claim(BaseModel, ABC):
 
     id: str = Field(min_length=1, max_length=200)
     description: str | None = None
+    is_experiment: ClassVar[bool] = False
+    """Whether it runs the model by itself. All other claims share one set of measurements."""
 
     def expanded(self, rows: list[str]) -> list[Self]:
         """The claims that this one stands for, where the dissimilarities `rows` are asked for."""
@@ -87,8 +95,12 @@ class Claim(BaseModel, ABC):
         return []
 
     def heads_named(self) -> list[Head]:
-        """The heads that the model must have. They are checked before it loads, if possible."""
+        """The heads that the model must have."""
         return []
+
+    def require_fit(self, counts: Mapping[int, int]) -> None:
+        """Refuse a model with these `counts` of heads, by layer, before its weights load."""
+        require_heads(self.heads_named(), counts)
 
     @abstractmethod
     def judge(self, evidence: "Evidence", level: float) -> Finding:

@@ -76,22 +76,8 @@ class Evidence:
             "versions": provenance.versions(),
         }
 
-    def require_configured(self, heads: Iterable[Head]) -> None:
-        """Refuse a head that the model's configuration rules out, if that is at hand."""
-        layers, width = (_stated(self._config, names) for names in (_LAYER_COUNTS, _HEAD_COUNTS))
-        if layers and width:
-            require_heads(heads, dict.fromkeys(range(layers), width))
-
     def require_measured(self, heads: Iterable[Head]) -> None:
         require_heads(heads, self.estimator.heads)
-
-    @cached_property
-    def _config(self) -> Document:
-        folder = provenance.model_folder(self.model, self.protocol.revision)
-        try:
-            return dict(json.loads((folder / "config.json").read_bytes())) if folder else {}
-        except (OSError, ValueError, TypeError, RecursionError):
-            return {}  # Loading the model explains what is wrong with it.
 
     def _measure(self) -> Measurements:
         # A user's function can change with any module that it imports, so it has no digest.
@@ -138,6 +124,17 @@ class Evidence:
         }
 
 
+def configured_heads(model: str | Path, revision: str | None) -> dict[int, int]:
+    """The heads in each layer, as far as a configuration on this machine states them."""
+    folder = provenance.model_folder(model, revision)
+    try:
+        config = dict(json.loads((folder / "config.json").read_bytes())) if folder else {}
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}  # Loading the model explains what is wrong with it.
+    layers, width = (_stated(config, names) for names in (_LAYER_COUNTS, _HEAD_COUNTS))
+    return dict.fromkeys(range(layers), width) if layers and width else {}
+
+
 def _rename(measurements: Measurements, old: str, new: str) -> None:
     for layer, tallies in measurements.layers.items():
         measurements.layers[layer] = {name.replace(old, new): t for name, t in tallies.items()}
@@ -159,4 +156,4 @@ def _text_sha256(path: Path) -> str | None:
 
 def _stated(config: Document, names: Iterable[str]) -> int | None:
     counts = (config.get(name) for name in names)
-    return next((count for count in counts if type(count) is int and count < 10**6), None)
+    return next((count for count in counts if type(count) is int and 0 < count < 10**6), None)

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from scipy.special import chdtri, ndtri
+
 from headproof.empirical.measurements import block_count
 from headproof.empirical.protocol import MOST_WINDOWS
-from headproof.empirical.statistics.intervals import Estimate, critical_value
+from headproof.empirical.statistics.intervals import FEW_BLOCKS, Estimate, critical_value
 from headproof.theory.support.documents import Document
 
-_WINDOWS_FOR_A_FIRST_INTERVAL = 16
+_CHANCE_TO_SETTLE = 0.8
 
 
 class ClaimStatus(StrEnum):
@@ -26,8 +28,8 @@ class Finding:
     """One number with its interval, and the bounds that a claim sets on it.
 
     `subject` says in words what the number is. `windows` is how many it rests on, or None if more
-    text would not sharpen it. `verdict` overrules the bounds, for a claim that is not about one
-    number; `reason` then says why. `details` goes into the claim's JSON as it is.
+    text would not sharpen it. `verdict` overrules the bounds, and `reason` says why, or qualifies
+    the verdict. `details` goes into the claim's JSON as it is.
     """
 
     subject: str
@@ -63,20 +65,24 @@ class Finding:
         return least, math.inf if self.at_most is None else self.at_most
 
     def windows_needed(self, level: float) -> int | None:
-        """About how many windows would settle an open claim, if the value stayed where it is."""
-        if self.status is not ClaimStatus.INCONCLUSIVE or not self.windows:
+        """About how many windows would settle an open claim, if its true value is the measured one.
+
+        The next run has noise of its own, and a few windows can understate the noise by far, so
+        each is allowed for at the level `_CHANCE_TO_SETTLE`.
+        """
+        blocks = block_count(self.windows or 0)
+        if self.status is not ClaimStatus.INCONCLUSIVE or not self.windows or blocks < 2:
             return None
-        if not math.isfinite(self.margin):
-            return None
-        if self.windows == 1:
-            return _WINDOWS_FOR_A_FIRST_INTERVAL
-        value, t = float(self.estimate.value), critical_value(level, block_count(self.windows))
+        value, t = float(self.estimate.value), critical_value(level, blocks)
         # An interval that was cut at the end of its range is shorter than its error implies.
         reach = max(self.estimate.high - value, value - self.estimate.low, t * self.estimate.error)
-        windows = self.windows
+        if not (math.isfinite(reach) and math.isfinite(self.margin)):
+            return None
+        error = reach / t * math.sqrt((blocks - 1) / chdtri(blocks - 1, _CHANCE_TO_SETTLE))
+        windows = max(self.windows, FEW_BLOCKS - 1)
         while (windows := _rounded_up(windows + 1)) <= MOST_WINDOWS:
-            narrowing = critical_value(level, block_count(windows)) / t
-            if reach * narrowing * math.sqrt(self.windows / windows) < abs(self.margin):
+            errors = critical_value(level, block_count(windows)) + ndtri(_CHANCE_TO_SETTLE)
+            if errors * error * math.sqrt(self.windows / windows) < abs(self.margin):
                 return windows
         return None
 

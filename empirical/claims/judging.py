@@ -1,5 +1,7 @@
 """Judging the claims of a file together, so that all the verdicts stand at one confidence."""
 
+import math
+import os
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,12 +9,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from headproof.empirical.claims.claim import Claim
-from headproof.empirical.claims.evidence import Evidence
+from headproof.empirical.claims.evidence import Evidence, configured_heads
 from headproof.empirical.claims.findings import ClaimStatus, Finding
 from headproof.empirical.claims.reading import ClaimsFile, Entry, read_claims
 from headproof.empirical.measurements import Measurements
 from headproof.empirical.protocol import Protocol
 from headproof.empirical.statistics.intervals import LEVEL, corrected
+from headproof.empirical.text.sources import SAMPLE, STANDARD_INPUT
 from headproof.theory.dissimilarities import DISSIMILARITIES
 from headproof.theory.support.documents import Document, Format, plain
 from headproof.theory.support.errors import InputError, unknown_name
@@ -43,13 +46,15 @@ class Check:
         self._evidence = Evidence(
             model or claims.model, claims.protocol.but(**changes), _rows(claims), seed, use_cache
         )
+        self._heads = configured_heads(self._evidence.model, self._evidence.protocol.revision)
         self._options = as_arguments({"model": model} | changes | {"seed": seed or None})
 
     def run(self, only: Iterable[str] = ()) -> Document:
         """The document of `headproof check`, for the claims whose ids match `only`, or for all."""
         entries = self._selected(list(only))
+        self._require_text(entries)
         for entry in entries:
-            self._require_heads(entry)
+            self._require_fit(entry)
         judged = [self.judge(entry) for entry in entries]
         provenance = self._evidence.provenance()
         provenance["protocol"] |= {"rows": list(self._evidence.rows), "seed": self._evidence.seed}
@@ -57,16 +62,25 @@ class Check:
         return FORMAT.stamp(about | provenance | {"claims": judged})
 
     def judge(self, entry: Entry) -> Document:
-        self._require_heads(entry)
+        self._require_fit(entry)
         selection = as_arguments({"only": entry.claim.id})
         path = str(self.claims.path)
         command = ["headproof", "check", f"./{path}" if path.startswith("-") else path]
         reproduce = shlex.join([*command, *selection, *self._options])
         return _judged(entry, self._evidence, self._level, reproduce)
 
-    def _require_heads(self, entry: Entry) -> None:
+    def _require_text(self, entries: list[Entry]) -> None:
+        text = self._evidence.protocol.text or SAMPLE
+        if text != STANDARD_INPUT and not os.path.exists(text):  # noqa: PTH110 - never raises
+            raise InputError(f"cannot read {text}: no such file or folder; check the path")
+        is_pipe = text == STANDARD_INPUT or not (text.is_file() or text.is_dir())
+        if is_pipe and len(entries) > 1 and any(entry.claim.is_experiment for entry in entries):
+            raise InputError("each experiment reads the text anew, so it cannot be a pipe: save it")
+
+    def _require_fit(self, entry: Entry) -> None:
         try:
-            self._evidence.require_configured(entry.claim.heads_named())
+            if self._heads:
+                entry.claim.require_fit(self._heads)
         except InputError as error:
             where = f"{self.claims.path}{f', line {entry.line}' if entry.line else ''}"
             raise InputError(f"{where}: claim {entry.claim.id!r}: {error}") from None
@@ -166,6 +180,10 @@ def _explanation(finding: Finding, level: float) -> str:
     sentence = "; ".join(facts) + "."
     if needed := finding.windows_needed(level):
         return f"{sentence} About {needed:,} windows would settle it."
-    if finding.status is ClaimStatus.INCONCLUSIVE and finding.windows and not reason:
+    if finding.status is not ClaimStatus.INCONCLUSIVE or not finding.windows:
+        return sentence
+    if finding.windows == 1:
+        return f"{sentence} Use 16 windows or more."
+    if math.isfinite(estimate.high - estimate.low):
         return f"{sentence} The value is too near the bound for more text to settle it."
     return sentence

@@ -6,11 +6,15 @@ import numpy as np
 
 from headproof.empirical.measurements import Floats, Measurements
 from headproof.empirical.statistics.definitions import Statistic, statistics
-from headproof.empirical.statistics.intervals import LEVEL, Estimate, Spread, critical_value
+from headproof.empirical.statistics.intervals import (
+    FEW_BLOCKS,
+    LEVEL,
+    Estimate,
+    Spread,
+    critical_value,
+)
 from headproof.empirical.statistics.resampling import Design, Means, NotMeasurable, head_count
 
-# Under this many blocks, a share is never stated more finely than one of its steps.
-_FEW_BLOCKS = 8
 # Resampled means are kept between statistics while the layers' cubed head counts sum to less.
 _MOST_TRIPLES_KEPT = 200_000
 _NOT_A_NUMBER = "the model's values give no finite number"
@@ -101,7 +105,7 @@ class Estimator:
         if estimate.low <= below and estimate.high >= above:
             return estimate
         may_fall = may_rise = True
-        if self.blocks >= _FEW_BLOCKS:
+        if self.blocks >= FEW_BLOCKS:
             stressed = self._mean_over(statistic, layers, critical_value(level, self.blocks))
             may_fall, may_rise = (stressed < stressed[0]).any(), (stressed > stressed[0]).any()
         return replace(

@@ -17,6 +17,8 @@ from headproof.theory.support.documents import Document, plain
 
 LEVEL = 0.95
 UNBOUNDED = (-math.inf, math.inf)
+FEW_BLOCKS = 8
+"""Under this many blocks, the noise is itself too noisy to support a fine statement."""
 
 # Noise of size s biases a rank or an absolute value in proportion to s. A resample has noise
 # s·√2, so it shows only √2 − 1 of the bias that the value itself already has.

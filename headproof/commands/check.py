@@ -8,7 +8,7 @@ import typer
 from headproof import terminal
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import with_text_options
-from headproof.display.claims import show_claims, worst_first
+from headproof.display.claims import show_claims, with_grounds
 
 if TYPE_CHECKING:
     from headproof.empirical.protocol import Protocol
@@ -60,7 +60,6 @@ def command(
 
 def _show(document: dict[str, Any]) -> None:
     show_claims(document["claims"], f"Claims about {document['model']['name']}")
-    for claim in worst_first(document["claims"]):
-        if claim["status"] != "holds":
-            terminal.say(f"{claim['id']}: {claim['status']}", style="bold")
-            terminal.say(f"  {claim['explanation']}\n  {claim['reproduce']}")
+    for claim in with_grounds(document["claims"]):
+        terminal.say(f"{claim['id']}: {claim['status']}", style="bold")
+        terminal.say(f"  {claim['explanation']}\n  {claim['reproduce']}")

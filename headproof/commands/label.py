@@ -75,17 +75,13 @@ def command(
 
     Verdicts are only reported. To gate on one, put it in a claims file for `headproof check`.
     """
-    from headproof.empirical.labels.catalogue import CANDIDATES, choose_labels
-
-    names = [name.strip() for given in labels or () for name in given.split(",")]
-    choose_labels(names, on_own_prompts=prompts is not None)  # A typo need not wait for torch.
-
     from headproof.display.label import show_labels
-    from headproof.empirical.labels.labelling import label_heads
+    from headproof.empirical.labels.api import label_heads
+    from headproof.empirical.labels.catalogue import CANDIDATES
 
     document = label_heads(
         model,
-        names,
+        labels or (),
         protocol=protocol,
         prompts=prompts,
         heads=heads or (),

@@ -83,6 +83,8 @@ def command(
         features=features,
         sentences=sentences,
         seed=seed,
-        protocol=protocol.but(length=length, bos=bos),
+        protocol=protocol,
+        length=length,
+        bos=bos,
     )
     finish(document, show_probes, as_json=as_json, out=out)

@@ -16,6 +16,11 @@ def worst_first(claims: Sequence[Judged]) -> list[Judged]:
     return sorted(claims, key=lambda claim: _WORST_FIRST.index(claim["status"]))
 
 
+def with_grounds(claims: Sequence[Judged]) -> list[Judged]:
+    """Those that a table's row does not explain: any that does not hold, or holds with a caveat."""
+    return [claim for claim in worst_first(claims) if claim["status"] != "holds" or claim["reason"]]
+
+
 def tally(claims: Sequence[Judged]) -> str:
     counts = Counter(claim["status"] for claim in claims)
     return ", ".join(f"{status}: {counts[status]}" for status in _WORST_FIRST)

@@ -9,6 +9,8 @@ _COLUMNS = ("statistic", "before", "after", "change", "interval")
 
 
 def show_diff(document: dict[str, Any]) -> None:
+    from headproof.empirical.statistics.intervals import FEW_BLOCKS  # Too slow for --help.
+
     terminal.say(f"From {document['before']['name']} to {document['after']['name']}")
     terminal.say(
         f"The intervals of all {document['comparisons']:,} changes cover together at 95%.\n"
@@ -21,6 +23,12 @@ def show_diff(document: dict[str, Any]) -> None:
         title += f" (the {_MOST_HEADS_SHOWN} largest of {len(heads):,} changes; --json has all)"
     rows = [[e["head"], e["statistic"], *_cells(e)] for e in heads[:_MOST_HEADS_SHOWN]]
     _section(title, ("head", *_COLUMNS), rows)
+    if unmatched := document["not_compared"]:
+        terminal.say(f"Measured in one audit only, and so not compared: {', '.join(unmatched)}")
+    if document["blocks"] < FEW_BLOCKS:
+        terminal.say(
+            f"On {document['blocks']} windows even a large change can hide: audit with 16 or more."
+        )
 
 
 def _section(title: str, columns: tuple[str, ...], rows: list[list[str]]) -> None:

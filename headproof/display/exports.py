@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-from headproof.display.claims import COLUMNS, Judged, cells, tally, worst_first
+from headproof.display.claims import COLUMNS, Judged, cells, tally, with_grounds, worst_first
 from headproof.terminal import printable
 
 _JUNIT_OUTCOMES = {"fails": "failure", "inconclusive": "skipped"}
@@ -66,10 +66,9 @@ def markdown(document: Mapping[str, Any]) -> str:
         "| --- " * len(COLUMNS) + "|",
         *(f"| {' | '.join(map(_escaped, cells(claim)))} |" for claim in claims),
     ]
-    for claim in claims:
-        if claim["status"] != "holds":
-            lines += ["", f"### {_escaped(claim['id'])}: {claim['status']}", ""]
-            lines += [_escaped(claim["explanation"]), "", f"    {_one_line(claim['reproduce'])}"]
+    for claim in with_grounds(claims):
+        lines += ["", f"### {_escaped(claim['id'])}: {claim['status']}", ""]
+        lines += [_escaped(claim["explanation"]), "", f"    {_one_line(claim['reproduce'])}"]
     lines += ["", "### Provenance", ""]
     lines += [f"- {name}: {_escaped(str(value))}" for name, value in _provenance(document).items()]
     return "\n".join(lines) + "\n"

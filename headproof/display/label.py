@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from headproof import terminal
-from headproof.empirical.labels.catalogue import VERDICTS
+from headproof.empirical.labels.catalogue import ROUNDING, VERDICTS
 
 Record = Mapping[str, Any]
 
@@ -25,12 +25,23 @@ def show_labels(document: Record) -> None:
         _show_self_repair(document["self_repair"])
     if document["clusters"]:
         _show_clusters(document["clusters"])
-    rows = [
-        (label, ", ".join(trial["head"] for trial in trials if trial["mechanism"]) or "none")
-        for label, trials in document["labels"].items()
-    ]
+    rows = [(label, *_mechanisms(trials)) for label, trials in document["labels"].items()]
     title = "Mechanisms: the intervention and every other verdict that applies hold"
-    terminal.table(title, ("label", "heads"), rows)
+    terminal.table(title, ("label", "heads", "the rest holds, but not ablated"), rows)
+
+
+def _mechanisms(trials: Sequence[Record]) -> tuple[str, str]:
+    """The heads that are mechanisms, and those that lack only an ablation to be tested as one."""
+    if trials[0]["intervention"]["status"] == "not_applicable":
+        return "not applicable: it names no behaviour", ""
+    untested = [
+        trial["head"]
+        for trial in trials
+        if trial["intervention"].get("reason", "").startswith("not run")
+        and all(trial[name]["status"] in ("holds", "not_applicable") for name in VERDICTS[:-1])
+    ]
+    found = ", ".join(trial["head"] for trial in trials if trial["mechanism"])
+    return found or "none", ", ".join(untested)
 
 
 def _show_tasks(tasks: Mapping[str, Record]) -> None:
@@ -55,7 +66,8 @@ def _show_label(label: str, meaning: str, trials: Sequence[Record], named: Seque
     ]
     title = f"{label}: {meaning}\n{_tasks_of(shown[0], columns)}"
     if any(trial[name]["value"] is not None for trial in shown for name in columns):
-        terminal.table(title, ("head", "score", *columns), rows)
+        headings = (f"{name} {_bound(name, shown)}".strip() for name in columns)
+        terminal.table(title, ("head", "score", *headings), rows)
     else:
         terminal.say(title, style="bold")
     for note in _notes(shown, columns):
@@ -63,6 +75,15 @@ def _show_label(label: str, meaning: str, trials: Sequence[Record], named: Seque
     if ablated := [trial for trial in shown if _was_ablated(trial)]:
         effects = [(trial["head"], trial["intervention"]) for trial in ablated]
         _show_effects(f"{label}: change in the margin when a head is ablated", effects)
+
+
+def _bound(name: str, trials: Sequence[Record]) -> str:
+    """What a verdict's whole interval must meet. A bound that only keeps rounding out is 0."""
+    for trial in trials:
+        for key, weak, strict in (("at_least", "≥", ">"), ("at_most", "≤", "<")):
+            if (bound := trial[name].get(key)) is not None:
+                return f"{strict} 0" if abs(bound) <= ROUNDING else f"{weak} {bound:.2g}"
+    return ""
 
 
 def _tasks_of(trial: Record, columns: Sequence[str]) -> str:
@@ -93,14 +114,14 @@ def _cell(verdict: Record) -> str:
     if verdict["value"] is None:
         return str(verdict["reason"]).partition(":")[0]
     keys = f" at {verdict['keys']}" if "keys" in verdict else ""
-    return f"{verdict['status']} {verdict['value']:.2f}{keys}"
+    return f"{verdict['status']} {verdict['value']:z.2f}{keys}"
 
 
 def _with_interval(estimate: Record | None) -> str:
     if estimate is None:
         return ""
     value, low, high = (float(estimate[part]) for part in ("value", "low", "high"))
-    return f"{value:+.2f} [{low:.2f}, {high:.2f}]"
+    return f"{value:+z.2f} [{low:z.2f}, {high:z.2f}]"
 
 
 def _show_effects(title: str, effects: Sequence[tuple[str, Record]]) -> None:

@@ -18,6 +18,8 @@ from headproof.theory.support.errors import unknown_name
 class LabelClaim(Claim):
     """It holds when each of its `verdicts` that applies to the label holds."""
 
+    is_experiment = True
+
     label: str
     head: HeadField
     verdicts: list[str] = Field(default=list(VERDICTS), min_length=1)
@@ -59,7 +61,7 @@ class LabelClaim(Claim):
 
     def judge(self, evidence: Evidence, level: float) -> Finding:
         """The level is corrected for all of the model's heads, as if this one were picked last."""
-        inputs = self.model_dump(include={"label", "verdicts", "scale"})
+        inputs = self.model_dump(include={"label", "scale"})
         inputs |= {"head": str(self.head), "prompts": self.prompts, "level": level}
         trial = evidence.cached("label", lambda: self._test(evidence, level), **inputs)
         statuses = {name: ClaimStatus(trial[name]["status"]) for name in self._asked}
@@ -89,7 +91,7 @@ class LabelClaim(Claim):
         )
 
     def _test(self, evidence: Evidence, level: float) -> Document:
-        from headproof.empirical.labels.labelling import label_heads
+        from headproof.empirical.labels.api import label_heads
 
         head = str(self.head)
         document = label_heads(

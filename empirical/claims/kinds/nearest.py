@@ -1,5 +1,6 @@
 """That one head is the nearest to another, of all the heads in their layer."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
@@ -55,12 +56,14 @@ class NearestClaim(Claim):
             return Finding(subject, alone, verdict=ClaimStatus.HOLDS)
         level = corrected(level, len(rivals))
         return worst(
-            Finding(
-                f"{subject} (over {rival})",
-                self._lead(distances, rival).estimate(level, estimator.blocks),
-                at_least=0.0,
-                windows=estimator.measurements.windows,
-                details={"heads": [str(self.head), str(self.nearest)], "rival": str(rival)},
+            _unless_tied(
+                Finding(
+                    f"{subject} (over {rival})",
+                    self._lead(distances, rival).estimate(level, estimator.blocks),
+                    at_least=0.0,
+                    windows=estimator.measurements.windows,
+                    details={"heads": [str(self.head), str(self.nearest)], "rival": str(rival)},
+                )
             )
             for rival in rivals
         )
@@ -72,3 +75,11 @@ class NearestClaim(Claim):
     def _entry(self, other: Head) -> tuple[int, int]:
         is_donor = self.by == "slot_distance"
         return (other.number, self.head.number) if is_donor else (self.head.number, other.number)
+
+
+def _unless_tied(lead: Finding) -> Finding:
+    """Otherwise every head of a dead layer would be the nearest to every other."""
+    if not lead.estimate.low == lead.estimate.high == 0:
+        return lead
+    reason = "the two are exactly as near"
+    return replace(lead, verdict=ClaimStatus.INCONCLUSIVE, reason=reason, windows=None)

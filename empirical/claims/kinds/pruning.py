@@ -13,6 +13,7 @@ from headproof.empirical.claims.evidence import Evidence
 from headproof.empirical.claims.findings import ClaimStatus, Finding, worst
 from headproof.empirical.protocol import MOST_WINDOWS
 from headproof.empirical.pruning.plan import Plan
+from headproof.empirical.pruning.request import Request
 from headproof.empirical.pruning.rules import REMOVAL_RULES, Removal, known_rule
 from headproof.empirical.statistics.intervals import Estimate, corrected, paired_interval
 from headproof.theory.support.documents import Document
@@ -29,6 +30,8 @@ _Rule = Annotated[str, Field(max_length=500), AfterValidator(_built_in_rule)]
 
 class _CostClaim(Claim):
     """The bounds are on the rise in loss over the unchanged model, in nats a token."""
+
+    is_experiment = True
 
     eval_text: PathField | None = None
     eval_windows: int | None = Field(default=None, ge=1, le=MOST_WINDOWS)
@@ -86,6 +89,10 @@ class RuleClaim(_CostClaim):
     def _rivals(self) -> list[str]:
         return [rule for rule in dict.fromkeys(self.cheaper_than) if rule != self.rule]
 
+    def require_fit(self, counts: Mapping[int, int]) -> None:
+        request = Request.of(rules=[self.rule, *self._rivals], per_layer=self.per_layer)
+        request.counts(min(counts.values()))
+
     def judge(self, evidence: Evidence, level: float) -> Finding:
         inputs = {"rules": [self.rule, *self._rivals], "per_layer": [self.per_layer]}
         options: dict[str, Any] = inputs | {"removal": self.removal} | self._evaluation
@@ -120,7 +127,14 @@ class RuleClaim(_CostClaim):
                 subject, losses[self.rule], document["baseline"]["window_losses"], level
             )
         details = {"rule": self.rule, "per_layer": self.per_layer}
-        return replace(found, details=found.details | details | _scored_on(document))
+        found = replace(found, details=found.details | details | _scored_on(document))
+        if document["evaluation"]["held_out"] or found.verdict:
+            return found
+        found = replace(found, reason="heads were chosen on windows that they are scored on")
+        if "guarded" in (self.rule, *self._rivals):  # It fits the choosing text's own loss.
+            reason = f"{found.reason}, which favours guarded: score on other text"
+            return replace(found, verdict=ClaimStatus.INCONCLUSIVE, reason=reason, windows=None)
+        return found
 
     def _lead(self, losses: Mapping[str, list[Any]], rival: str, level: float) -> Finding:
         lead = _difference(losses[rival], losses[self.rule], level)

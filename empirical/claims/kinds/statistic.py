@@ -57,6 +57,8 @@ class StatisticClaim(Claim):
                 raise ValueError(f"{name} {_HOW_TO_PLACE[statistic.of]}")
         if self.pair and self.pair[0].layer != self.pair[1].layer:
             raise ValueError("the pair spans two layers: heads are compared within one")
+        if self.pair and self.pair[0] == self.pair[1]:
+            raise ValueError(f"the pair names {self.pair[0]} twice: give two different heads")
         return self
 
     def expanded(self, rows: list[str]) -> list[Self]:

@@ -1,6 +1,7 @@
 """A user's prompts as a task."""
 
 import re
+from dataclasses import replace
 
 from headproof.empirical.labels.catalogue import TaskName
 from headproof.empirical.labels.tasks.task import Prompt, Task
@@ -10,17 +11,20 @@ from headproof.theory.support.errors import InputError
 
 
 def own_prompts(written: list[Written], vocabulary: Vocabulary) -> Task:
-    """A prompt that is given twice counts once, since it is no new evidence."""
+    """Records that ask one question are one unit of evidence, with all of their wrong answers."""
     if vocabulary.tokenizer is None:
         raise InputError("the model has no tokenizer to read the prompts: save one with it")
-    prompts: dict[tuple[str, str, str], Prompt] = {}
+    prompts: dict[tuple[int, ...], Prompt] = {}
     for record in written:
         answers = (_joined(record.prompt, answer) for answer in (record.right, record.wrong))
-        question = (record.prompt, next(answers), next(answers))
         try:
-            prompts[question] = vocabulary.ask(*question)
+            prompt = vocabulary.ask(record.prompt, *answers)
         except Unaskable as fault:
             raise InputError(f"{record.where}: {fault}") from None
+        (asked,) = prompt.questions
+        key = (*prompt.ids.tolist(), asked.right)
+        wrong = sorted({*prompts.get(key, prompt).questions[0].wrong, *asked.wrong})
+        prompts[key] = replace(prompt, questions=[replace(asked, wrong=wrong)])
     description = "your prompts; the right answer against the wrong one"
     return Task(TaskName.OWN, description, list(prompts.values()))
 

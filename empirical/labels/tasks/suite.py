@@ -1,19 +1,18 @@
 """Every task that some labels need, made before any weights are read."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from headproof.empirical.labels.catalogue import TaskName
+from headproof.empirical.labels.request import Request
 from headproof.empirical.labels.tasks import passages
 from headproof.empirical.labels.tasks.own import own_prompts
 from headproof.empirical.labels.tasks.sentences import indirect_object
 from headproof.empirical.labels.tasks.synthetic import key_value, repeated_tokens
 from headproof.empirical.labels.tasks.task import Task
 from headproof.empirical.labels.tasks.vocabulary import Vocabulary
-from headproof.empirical.labels.tasks.written import Written
 from headproof.empirical.measure.corpus import Corpus
 from headproof.empirical.protocol import Protocol
 from headproof.empirical.text import windows
@@ -35,18 +34,11 @@ class Suite:
     origin: Document
 
     @classmethod
-    def of(
-        cls,
-        names: Collection[TaskName],
-        vocabulary: Vocabulary,
-        protocol: Protocol,
-        written: list[Written],
-        scale: int,
-        seed: int,
-    ) -> Self:
+    def of(cls, request: Request, vocabulary: Vocabulary, protocol: Protocol) -> Self:
         """Each generated task has its own random stream, and is the same whatever else is made."""
+        names, scale = request.tasks, request.scale
         tasks = [
-            generate(vocabulary, scale, np.random.default_rng([seed, stream]))
+            generate(vocabulary, scale, np.random.default_rng([request.seed, stream]))
             for stream, (name, generate) in enumerate(_GENERATORS.items())
             if name in names
         ]
@@ -54,8 +46,8 @@ class Suite:
         if _ON_TEXT.intersection(names):
             text, origin = _text(vocabulary, protocol)
             tasks += [text, passages.next_token(text, scale), passages.rare_words(text, scale)]
-        if written:
-            tasks.append(own_prompts(written, vocabulary))
+        if request.written:
+            tasks.append(own_prompts(request.written, vocabulary))
         return cls({task.name: task for task in tasks if task.name in names}, origin)
 
 

@@ -164,9 +164,15 @@ def test_mistakes_are_reported_before_the_model_runs(cli, write_claims, runs):
     cli("check", path).assert_bad_input("line 10", "no head 1.4", "1.3")
     cli("check", write_claims(a=TRUE + "\nlayer = 2")).assert_bad_input("no layer 2")
     cli("check", write_claims(first=TRUE), "--only", "frist").assert_bad_input("'first'")
+    cli("check", write_claims(a=TRUE), "--text", "absent.txt").assert_bad_input("absent.txt")
+    twice = 'statistic = "output_distance"\npair = ["1.1", "1.1"]\nat_most = 1'
+    cli("check", write_claims(a=twice)).assert_bad_input("1.1 twice")
+    rule = 'rule = "slot"\nat_most = 1\n'
+    for more, words in (("per_layer = 4", "line 10"), ('eval_text = "absent.txt"', "line 14")):
+        cli("check", write_claims(a=TRUE, b=rule + more)).assert_bad_input(words)
+    cli("check", write_claims(a=TRUE, b=rule), "--text", "-").assert_bad_input("pipe")
     assert not runs
     cli("check", write_claims(a=TRUE), "--windows", 999).assert_bad_input("too short")
-    cli("check", write_claims(a=TRUE), "--text", "absent.txt").assert_bad_input("absent.txt")
     cli("check", write_claims(a=TRUE), "--model", "./absent").assert_bad_input("absent")
 
 
@@ -175,6 +181,33 @@ def test_what_is_not_measurable_does_not_pass(cli, write_claims, project, save_c
     done = cli("check", write_claims(a='statistic = "norm_r2"\nat_most = 1'), "--json")
     assert done.status == 3
     assert "3 heads" in done.json["claims"][0]["reason"]
+
+
+def test_a_claim_that_holds_with_a_caveat_shows_it(cli, write_claims, project, save_checkpoint):
+    save_checkpoint(project / "model", lambda model: model.h[1].attn.c_proj.weight.zero_())
+    done = cli("check", write_claims(a=TRUE), "--markdown", project / "s.md")
+    assert done.status == 0
+    assert all("1 of 2 layers" in text for text in (done.out, (project / "s.md").read_text()))
+
+
+def test_guarded_is_not_judged_on_the_windows_that_it_was_fitted_to(cli, write_claims):
+    seen = 'eval_text = "corpus.txt"\neval_windows = 2\nat_most = 100'
+    path = write_claims(a=f'rule = "guarded"\n{seen}', b=f'rule = "norm"\n{seen}')
+    claims = cli("check", path, "--json").json["claims"]
+    assert [claim["status"] for claim in claims] == ["inconclusive", "holds"]
+    assert all("scored on" in claim["reason"] for claim in claims)
+
+
+def test_bad_input_to_label_and_probe_is_refused_before_torch_loads(project):
+    script = (
+        "import sys; sys.modules['torch'] = None\n"
+        "from headproof.cli import run\n"
+        "for line in sys.argv[1:]: assert run(line.split()) == 2, line"
+    )
+    lines = ["label model --head 9.0", "label model --prompts corpus.txt"]
+    lines += ["probe model --conllu corpus.txt", "probe model --labels corpus.txt"]
+    done = subprocess.run([sys.executable, "-c", script, *lines], cwd=project, capture_output=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_junit_and_markdown_keep_text_as_text(cli, write_claims, project, open_claim):

@@ -32,6 +32,7 @@ def test_the_same_model_has_not_moved(cli, audits):
     done = cli("diff", audits / "base", audits / "again" / "audit.json", "--json")
     assert (done.status, done.json["heads"]) == (0, [])
     assert not any(entry["moved"] for entry in done.json["summary"].values())
+    assert {"reversal.kl", "reversal.tv"} <= set(done.json["not_compared"])
     assert "0 of 8 heads moved" in cli("diff", audits / "base", audits / "again").out
 
 

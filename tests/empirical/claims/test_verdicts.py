@@ -30,17 +30,27 @@ def test_the_whole_interval_decides(low, high, least, most, status):
     assert Finding("x", estimate, least, most).status == status
 
 
-def test_the_estimated_windows_would_settle_the_claim_and_far_fewer_would_not():
-    def finding(windows):
-        values = np.random.default_rng(0).normal(size=windows)
-        values = (values - values.mean()) / values.std(ddof=1)
-        return Finding("x", mean_interval(values), at_most=0.1, windows=windows)
+@pytest.mark.parametrize("windows", [2, 16])
+def test_the_estimated_windows_mostly_settle_the_claim_and_far_fewer_do_not(windows):
+    random = np.random.default_rng(0)
 
-    needed = finding(16).windows_needed(0.95)
-    assert finding(needed).status == "holds"
-    assert finding(needed // 2).status == "inconclusive"
-    assert finding(needed).windows_needed(0.95) is None
-    assert Finding("x", mean_interval([1, -1]), at_most=0, windows=2).windows_needed(0.95) is None
+    def finding(values):
+        estimate = mean_interval(values, level=0.99, neighbours=True)
+        return Finding("x", estimate, at_most=0.2, windows=len(values))
+
+    settled = []
+    for first in random.normal(size=(100, windows)):
+        if needed := finding(first - first.mean()).windows_needed(0.99):
+            reruns = (finding(random.normal(size=max(n, 2))) for n in (needed, needed // 16))
+            settled.append([rerun.status == "holds" for rerun in reruns])
+    enough, far_fewer = np.mean(settled, axis=0)
+    assert enough >= 0.75 and far_fewer < 0.5
+
+
+@pytest.mark.parametrize(("values", "most"), [([1, -1], 0), ([1], 0), ([1, 1.1], 9)])
+def test_no_windows_are_estimated_on_the_bound_from_one_window_or_once_settled(values, most):
+    finding = Finding("x", mean_interval(values), at_most=most, windows=len(values))
+    assert finding.windows_needed(0.95) is None
 
 
 def judge(means, **claim):
@@ -92,6 +102,11 @@ MATRIX = np.array([[0, 1, 4, 4], [9, 0, 4, 4], [4, 9, 0, 1], [16, 9, 9, 0]])
 def test_nearest_heads(head, nearest, by, status):
     means = {(0, "rows.js.keep"): MATRIX, (0, "slot_squared"): MATRIX}
     assert judge(means, head=head, nearest=nearest, by=by).status == status
+
+
+def test_no_head_of_a_dead_layer_is_the_nearest():
+    means = {(0, "rows.js.keep"): 0 * MATRIX}
+    assert judge(means, head="0.0", nearest="0.1", by="rows.js.keep").status == "inconclusive"
 
 
 def test_a_pair_is_donor_then_recipient():

@@ -39,8 +39,14 @@ def test_the_tables_name_the_mechanisms_and_what_was_not_measured(cli, folders, 
     assert done.status == 0
     assert ["induction", "1.0"] in [line.split() for line in done.out.splitlines()]
     assert "total, by resample" in done.out
+    assert "pattern ≥ 0.25" in done.out and "write > 0" in done.out
     assert "not measurable: the model has no tokenizer" in done.out
     assert json.loads((tmp_path / "label.json").read_text())["kind"] == "label"
+
+
+def test_a_head_that_was_not_ablated_is_not_passed_over_in_silence(cli, folders):
+    done = cli("label", folders / "circuit", "--label", "induction", "--candidates", 0)
+    assert ["induction", "none", "1.0"] in [line.split() for line in done.out.splitlines()]
 
 
 def test_a_full_run_on_the_bundled_text_is_shown(cli, folders):
@@ -87,7 +93,7 @@ def test_answers_that_are_in_no_prompt_still_get_writes_and_ablations(cli, folde
     [
         (["--label", "inducton"], "did you mean 'induction'"),
         (["--head", "7"], "layer.head"),
-        (["--head", "1.4"], "no head 1.4"),
+        (["--head", "1.0,1.4"], "no head 1.4"),
         (["--scale", "1000"], "scale"),
         (["--label", "sink", "--prompts", "any.csv"], "sink takes no prompts"),
         (["--prompts", "absent.csv"], "cannot read absent.csv"),

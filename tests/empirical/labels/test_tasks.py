@@ -106,6 +106,9 @@ def test_answers_get_their_space_and_are_compared_where_they_differ():
         (prompt,) = own_prompts([Written("", *form)] * 2, vocabulary).prompts
         assert vocabulary.tokenizer.decode(prompt.ids) == "it is c"
         assert vocabulary.text(prompt.questions[0].right) == "a"
+    records = [Written("", *form) for form in (*forms, ("it is", "cat", "cub"))]
+    (prompt,) = own_prompts(records, vocabulary).prompts
+    assert list(map(vocabulary.text, prompt.questions[0].wrong)) == ["o", "u"]
 
 
 @pytest.mark.parametrize(

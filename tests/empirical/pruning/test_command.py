@@ -133,7 +133,7 @@ def test_an_edited_plan_is_measured_again(check, samples, tmp_path):
         ('rule = "slot"\nat_most = 1\nby = 1', "add cheaper_than"),
         ('rule = "mine.py:f.keep"\nat_most = 1', "of your own"),
         ('plan = "missing.json"\nat_most = 1', "missing.json"),
-        ('plan = "missing.json"', "no bound"),
+        ('plan = "claims.toml"', "no bound"),
     ],
 )
 def test_a_mistaken_claim_is_refused_with_its_line(check, claim, words):
