@@ -1,1 +1,1 @@
-"""Head labels as tested hypotheses. `api.label_heads` tests those of `catalogue`."""
+"""Head labels as tested hypotheses. `labelling.label_heads` tests those of `catalogue`."""

@@ -76,8 +76,8 @@ def command(
     Verdicts are only reported. To gate on one, put it in a claims file for `headproof check`.
     """
     from headproof.display.label import show_labels
-    from headproof.empirical.labels.api import label_heads
     from headproof.empirical.labels.catalogue import CANDIDATES
+    from headproof.empirical.labels.labelling import label_heads
 
     document = label_heads(
         model,

@@ -76,7 +76,7 @@ class LabelClaim(Claim):
         elif status is ClaimStatus.INCONCLUSIVE:
             reasons.append("more prompts may settle it (scale, or windows for a text)")
         return Finding(
-            f"the {deciding} of {self.head} as {self.label}, on {verdict['task']},",
+            f"the {deciding} of {self.head} as {self.label} (on {verdict['task']})",
             _estimate(verdict),
             verdict.get("at_least"),
             verdict.get("at_most"),
@@ -91,7 +91,7 @@ class LabelClaim(Claim):
         )
 
     def _test(self, evidence: Evidence, level: float) -> Document:
-        from headproof.empirical.labels.api import label_heads
+        from headproof.empirical.labels.labelling import label_heads
 
         head = str(self.head)
         document = label_heads(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from headproof.empirical.labels.api import label_heads
+from headproof.empirical.labels.labelling import label_heads
 
 pytestmark = pytest.mark.checkpoint
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from headproof.empirical.labels.api import label_heads
 from headproof.empirical.labels.catalogue import LABELS, VERDICTS
-from headproof.empirical.labels.labelling import FORMAT
+from headproof.empirical.labels.experiment import FORMAT
+from headproof.empirical.labels.labelling import label_heads
 from headproof.empirical.protocol import Protocol
 from headproof.theory.support.errors import InputError
 
