@@ -119,9 +119,10 @@ def _own_frame(tokenizer: Tokenizer) -> Frame:
 
 
 def _cut(tokens: Iterator[int], around: Frame, room: int) -> Iterator[list[int]]:
+    # A window does not start with the text's own BOS, nor with the end mark that precedes it.
+    marks = around.prefix[:1] + around.suffix[-1:]
     while True:
-        # Where the text itself has a BOS at the start of a window, it is not doubled.
-        rest = itertools.dropwhile(lambda token: token in around.prefix[:1], tokens)
+        rest = itertools.dropwhile(lambda token: token in marks, tokens)
         body = list(itertools.islice(rest, room))
         if len(body) < room:
             return

@@ -17,9 +17,12 @@ from headproof.empirical.text.records import (
     Record,
     choose_field,
     find_field,
+    holds_ids,
+    ids_record,
     no_field,
     record,
     token_ids,
+    written_numbers,
 )
 from headproof.empirical.text.tables import csv_records, parquet_records
 from headproof.theory.support.errors import InputError
@@ -109,6 +112,9 @@ def _json_records(lines: Iterator[str], name: str, field: str | None) -> Iterato
             key = find_field(list(value), chosen)
             if key is None:
                 raise no_field(list(value), chosen, where)
+            if holds_ids(key):
+                yield ids_record(value, key, where)
+                continue
             value = value[key]
         for item in value if _is_list_of_records(value) else [value]:
             yield record(item or None if isinstance(item, dict) else item, where)
@@ -159,8 +165,7 @@ def _whole(lines: Iterable[str], name: str) -> str:
 
 def _written_ids(lines: Iterator[str], name: str) -> Record:
     for number, line in enumerate(lines, start=1):
-        words = (word.group() for word in re.finditer(r"[^\s,;\[\]]+", line))
-        values = (int(word) if re.fullmatch("[0-9]{1,10}", word) else word for word in words)
+        values = written_numbers(line)
         while run := list(itertools.islice(values, _CHARACTERS_PER_READ)):
             yield token_ids(run, f"{name}, line {number}")
 

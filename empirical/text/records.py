@@ -1,7 +1,7 @@
 """From a cell of a table, or a value in JSON, to text or token ids."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from headproof.theory.support.errors import InputError, unknown_name
 
@@ -9,7 +9,9 @@ Piece = str | list[int]
 Record = Iterator[Piece]
 
 MOST_CHARACTERS_IN_A_RECORD = 2**28
-_USUAL_FIELDS = ("text", "input_ids")
+MASK = "attention_mask"
+_IDS = "input_ids"
+_USUAL_FIELDS = ("text", _IDS)
 _LARGEST_TOKEN_ID = 2**31 - 1
 
 
@@ -25,6 +27,36 @@ def record(value: object, where: str) -> Record:
         f"{where} holds {value!r:.40}, which is neither text nor a list of token ids: "
         "check --text-field"
     )
+
+
+def holds_ids(field: str) -> bool:
+    return find_field([field], _IDS) is not None
+
+
+def ids_record(row: Mapping[str, object], field: str, where: str) -> Record:
+    """The token ids in a row's `field`, however they are written, without their padding."""
+    ids = token_ids(_numbers(row.get(field)), where)
+    if mask := list(_numbers(row.get(MASK))):
+        if len(mask) != len(ids) or not all(mark in (0, 1) for mark in mask):
+            raise InputError(f"{where}: {MASK} is not one 0 or 1 for each token id: correct it")
+        ids = [token for token, mark in zip(ids, mask, strict=True) if mark]
+    return iter([ids] if ids else [])
+
+
+def _numbers(cell: object) -> Iterator[object]:
+    for item in cell if isinstance(cell, list) else [cell]:
+        if isinstance(item, str):
+            yield from written_numbers(item)
+        elif isinstance(item, list):
+            yield from item
+        elif cell is not None:
+            yield item
+
+
+def written_numbers(text: str) -> Iterator[int | str]:
+    """The words of a list of numbers, as Python or NumPy prints it. Other words stay text."""
+    words = (word.group() for word in re.finditer(r"[^\s,;\[\]]+", text))
+    return (int(word) if re.fullmatch("[0-9]{1,10}", word) else word for word in words)
 
 
 def clean(text: str, where: str) -> str:
@@ -66,7 +98,9 @@ def choose_field(names: list[str], field: str | None, where: str) -> str:
 def no_field(names: list[str], field: str | None, where: str) -> InputError:
     shown = [name[:40] for name in names]
     if field is not None:
-        return InputError(f"{where}: {unknown_name('--text-field', field, shown)}")
+        return InputError(
+            f"{where}: {unknown_name('--text-field', field, shown)} (plain text takes none)"
+        )
     return InputError(
         f"{where} has no field named 'text': pick one with --text-field "
         f"(it has {', '.join(map(repr, shown[:12]))})"

@@ -22,7 +22,7 @@ STANDARD_INPUT = Path("-")
 
 _BETWEEN_RECORDS = "\n\n"
 _CHARACTERS_PER_PIECE = 2**12
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _LONGEST_NAME = 4096, 255
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Source:
 def open_source(text: Text | None, field: str | None) -> Source:
     """A string is a path if it names one or looks like one, and otherwise the text itself."""
     if text is None:
+        if field is not None:
+            raise InputError("the bundled sample has no fields: pass --text with --text-field")
         return Source("the bundled sample", _joined(_pieces(SAMPLE, field), "the sample"))
     if not isinstance(text, str | os.PathLike):
         raise InputError(f"text is a {type(text).__name__}: pass a path, or the text as a string")
@@ -66,6 +68,9 @@ def is_path(text: Text) -> bool:
     if not isinstance(text, str):
         return True
     if not text or len(text) > _LONGEST_PATH or "\n" in text:
+        return False
+    # Chinese and Thai have no spaces, so only its length tells their text from a file's name.
+    if any(len(part.encode(errors="replace")) > _LONGEST_NAME for part in text.split("/")):
         return False
     has_a_paths_form = text.split() == [text] and (text == "-" or "/" in text or "." in text[:-1])
     return has_a_paths_form or formats.is_known(Path(text)) or os.path.lexists(text)

@@ -3,17 +3,20 @@
 import csv
 import io
 import itertools
-import json
 import re
 from collections.abc import Iterator
 
 from headproof.empirical.text.records import (
+    MASK,
     MOST_CHARACTERS_IN_A_RECORD,
     Record,
     choose_field,
     find_field,
+    holds_ids,
+    ids_record,
     no_field,
     record,
+    written_numbers,
 )
 from headproof.theory.support.errors import InputError
 
@@ -26,9 +29,11 @@ _ROWS_PER_BATCH = 64
 
 def csv_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[Record]:
     for where, header, row in csv_rows(lines, name, field):
-        column = header.index(choose_field(header, field, name))
-        if column < len(row):
-            yield record(_text_or_ids(row[column]), where)
+        column, cells = choose_field(header, field, name), dict(zip(header, row, strict=False))
+        if holds_ids(column):
+            yield ids_record(cells, column, where)
+        else:
+            yield record(_text_or_ids(cells.get(column, "")), where)
 
 
 def csv_rows(
@@ -79,9 +84,9 @@ def _cells(line: str, separator: str, *, spaced: bool = True) -> list[str]:
 
 
 def _text_or_ids(cell: str) -> object:
-    """A data frame saves a list of token ids as "[1, 2, 3]". One number is a citation mark."""
-    is_list = re.fullmatch(r"\[(0|[1-9][0-9]{0,9})(, ?(0|[1-9][0-9]{0,9}))++\]", cell)
-    return json.loads(cell) if is_list else cell
+    """A data frame saves a list of token ids as "[1, 2]" or "[1 2]". One number is a citation."""
+    is_list = re.fullmatch(r"\[ *[0-9]++([,\s]++([0-9]++|\.\.\.))++\]", cell)
+    return list(written_numbers(cell)) if is_list else cell
 
 
 def parquet_records(stream: io.BufferedReader, name: str, field: str | None) -> Iterator[Record]:
@@ -92,10 +97,13 @@ def parquet_records(stream: io.BufferedReader, name: str, field: str | None) -> 
         raise InputError(f"{name} is Parquet, which cannot be read from a pipe: pass its path")
     try:
         table = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=2**20)
-        column = choose_field(table.schema_arrow.names, field, name)
-        batches = table.iter_batches(_ROWS_PER_BATCH, columns=[column], use_threads=False)
-        cells = (cell for batch in batches for cell in batch.column(column).to_pylist())
-        for number, cell in enumerate(cells, start=1):
-            yield record(cell, f"{name}, row {number}")
+        names = table.schema_arrow.names
+        column = choose_field(names, field, name)
+        is_ids = holds_ids(column)
+        columns = [column, MASK] if is_ids and MASK in names else [column]
+        batches = table.iter_batches(_ROWS_PER_BATCH, columns=columns, use_threads=False)
+        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+            where = f"{name}, row {number}"
+            yield ids_record(row, column, where) if is_ids else record(row[column], where)
     except (pyarrow.ArrowException, UnicodeDecodeError) as error:
         raise InputError(f"{name} is not valid Parquet ({error}): save it again") from None

@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +14,7 @@ _TEXT, _MODEL = "Text", "Model"
 # The defaults are only shown here. `Protocol` holds them, and is too slow to import for --help.
 _OPTIONS: dict[str, tuple[type, str, str, str | None, str]] = {
     "text": (
-        Path,
+        str,  # As a Path, an empty one would be the current folder.
         "PATH",
         _TEXT,
         "a bundled sample",

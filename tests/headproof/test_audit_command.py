@@ -59,6 +59,7 @@ def test_a_refuted_theorem_fails_the_audit(cli, arguments, monkeypatch):
     ("options", "words"),
     [
         (["--length", 2000], "context of 1024"),
+        (["--text", ""], "not a path"),
         (["--windows", 9], "too short"),
         (["--rows", "cosin"], "did you mean 'cosine'"),
         (["--rows", "absent.py:d"], "no such file"),

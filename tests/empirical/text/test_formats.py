@@ -97,6 +97,17 @@ def test_parquet_holds_text_or_ids(tmp_path):
     assert read(tmp_path / "a.parquet") == [1, 2, 3, 4, 5]
 
 
+def test_parquet_leaves_padding_out(tmp_path):
+    columns = {"input_ids": [[1, 2, 0], [0, 0, 3]], "attention_mask": [[1, 1, 0], [0, 1, 1]]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet") == [1, 2, 0, 3]
+
+
+def test_a_string_without_spaces_is_text_if_no_file_could_have_that_name():
+    text = "价格上涨了3.5%" + "天地玄黄" * 30
+    assert read(text) == text
+
+
 def test_a_folder_is_its_text_files_in_order(tmp_path):
     files = {
         "b/x.jsonl": json.dumps({"body": "two"}),
@@ -128,6 +139,11 @@ def test_one_column_needs_no_quotes_around_commas(tmp_path):
         ("a.jsonl", '{"input_ids": [0, 17], "n": 2}\n{"input_ids": [5, 9], "n": 2}'),
         ("a.jsonl", "[0, 17]\n[5, 9]"),
         ("a.csv", 'n,input_ids\n2,"[0, 17]"\n2,"[5, 9]"'),
+        ("a.csv", 'n,text\n2,"[0, 17]"\n2,"[ 5\n  9]"'),
+        ("a.csv", "input_ids\n0 17\n5\n[9]"),
+        ("a.csv", "input_ids;attention_mask\n[0 17 3];[1 1 0]\n;\n[3 5 9];[0 1 1]"),
+        ("a.jsonl", '{"input_ids": ["0", "17"]}\n{"input_ids": null}\n{"input_ids": "5 9"}'),
+        ("a.json", '{"input_ids": [[0, 17, 5], [9, 3]], "attention_mask": [[1, 1, 1], [1, 0]]}'),
     ],
 )
 def test_token_ids(tmp_path, name, content):
@@ -166,6 +182,9 @@ def test_numbers_in_a_text_file_are_text_with_a_warning(tmp_path, capsys):
         ("a.jsonl", '{"text": "\\ud83d"}', None, "half of a UTF-16 pair"),
         ("a.json", "[" * 100_000, None, "not valid JSON"),
         ("a.json", "[1, -2]", None, "not a token id"),
+        ("a.csv", "ids\n[1 2 ... 8 9]", "ids", "'...', which is not a token id"),
+        ("a.jsonl", '{"input_ids": [1, 2], "attention_mask": [1]}', None, "one 0 or 1 for each"),
+        ("a.txt", "Some words.", "body", "plain text takes none"),
         ("a.ids", "1 2.5", None, "line 1.*not a token id"),
         ("a.ids", "9" * 5000, None, "not a token id"),
         ("a.npy", "junk", None, "not a NumPy file"),

@@ -48,6 +48,10 @@ def test_a_bos_in_the_text_is_never_doubled(tokenizer, bos):
     assert cut("^abc^^de^fgh", tokenizer, bos=bos) == ["^abc", "^de^"]
 
 
+def test_records_that_come_with_their_special_tokens_keep_their_windows():
+    assert cut("^ab$^cd$", Letters("^", "$")) == ["^ab$", "^cd$"]
+
+
 def test_skipped_windows_are_not_seen():
     assert cut("abcdefghijkl", Letters(), skip=1) == ["efgh", "ijkl"]
 
@@ -71,6 +75,7 @@ def test_the_digest_follows_the_tokens_that_are_used():
         ("abcdefgh", Letters("^", "$"), {"length": 2, "first_query": 0}, "only special"),
         ("missing/corpus", Letters(), {}, "cannot read"),
         ("my corpus.txt", Letters(), {}, "cannot read"),
+        (None, Letters(), {"text_field": "body"}, "pass --text"),
         (7, Letters(), {}, "pass a path"),
     ],
 )
