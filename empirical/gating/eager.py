@@ -19,6 +19,11 @@ class GatedForward:
     gate: Gate
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        bias = kwargs.get("position_bias")
+        if bias is not None and bias.ndim == 3 and bias.shape[1] == 1:
+            # MPT counts ALiBi from the last token, so a gate would know how many tokens follow.
+            # Counting from the query leaves the rows as they were.
+            kwargs["position_bias"] = bias - bias[..., -args[0].shape[1] :].mT
         with _GatedSoftmax(self.heads, self.gate):
             return self.plain(*args, **kwargs)
 

@@ -1,11 +1,12 @@
 """Putting the gate into a model, and taking it out again."""
 
+import copy
 from dataclasses import asdict
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AttentionInterface, PreTrainedModel
+from transformers import AttentionInterface, PreTrainedConfig, PreTrainedModel
 from transformers.masking_utils import AttentionMaskInterface, eager_mask
 
 from headproof.empirical.capture import Structure, attend, self_check
@@ -36,6 +37,7 @@ def add_gate(model: PreTrainedModel, temperature: float = 1.0, mode: str = "full
 
 def remove_gate(model: PreTrainedModel) -> None:
     """Give a gated model plain, eager attention."""
+    _unshare_configuration(model)
     vars(model.config).pop("evidence_gate", None)
     for module in model.modules():
         vars(module).pop("head_gate", None)
@@ -54,6 +56,14 @@ def restore_gate(model: PreTrainedModel) -> None:
     if not isinstance(saved, dict) or saved.keys() != {"temperature", "mode"}:
         raise InputError("evidence_gate in config.json is damaged: give a temperature and a mode")
     add_gate(model, **saved)
+
+
+def _unshare_configuration(model: PreTrainedModel) -> None:
+    """Models built from one configuration share it, and would gain and lose the gate together."""
+    copies: dict[int, Any] = {}
+    for module in model.modules():
+        if isinstance(config := vars(module).get("config"), PreTrainedConfig):
+            vars(module)["config"] = copy.deepcopy(config, copies)
 
 
 def _gate_attention_function(model: PreTrainedModel, gate: EvidenceGate) -> None:

@@ -104,6 +104,7 @@ def test_a_hot_gate_gives_stock_logits_and_a_cool_one_stays_causal(decoder, toke
     self_check(model)
     changed = model(torch.cat([ids[:, :9], ids[:, 9:].flip(0)], 1)).logits
     torch.testing.assert_close(changed[:, :9], gated[:, :9])
+    torch.testing.assert_close(model(ids[:, :9]).logits, gated[:, :9], atol=1e-4, rtol=0)
 
     remove_gate(model)
     torch.testing.assert_close(model(ids).logits, stock, atol=1e-4, rtol=0)
@@ -151,7 +152,9 @@ def test_gradient_checkpointing_gives_the_same_gradients(decoder, token_ids, fam
     torch.testing.assert_close(*found)
 
 
-@pytest.mark.parametrize("family", [*ONE_OF_EACH_KIND, "gemma2", "gpt_oss", "gptj", "falcon"])
+@pytest.mark.parametrize(
+    "family", [*ONE_OF_EACH_KIND, "gemma2", "gpt_oss", "gptj", "falcon", "mpt"]
+)
 def test_padded_generation_with_a_cache_equals_a_bare_forward_pass(decoder, token_ids, family):
     model, ids = decoder(family, 0.5), token_ids(2, 8)
     mask = torch.ones_like(ids)
@@ -232,6 +235,17 @@ def test_a_copy_is_gated_and_independent(decoder, token_ids, family):
     for weight in model.parameters():
         weight.zero_()
     torch.testing.assert_close(twin(ids).logits, expected)
+
+
+@torch.no_grad()
+def test_models_built_from_one_configuration_are_gated_apart(decoder, token_ids):
+    gated, ids = decoder(), token_ids(1, 8)
+    plain = type(gated)(gated.config)
+    add_gate(gated)
+    assert not hasattr(plain.config, "evidence_gate")
+    expected = gated(ids).logits
+    remove_gate(type(gated)(gated.config))
+    assert gated(ids).logits.equal(expected)
 
 
 @pytest.mark.parametrize(
