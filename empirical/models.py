@@ -22,7 +22,12 @@ from headproof.theory.support.errors import InputError
 _CONTEXT_FIELDS = ("max_position_embeddings", "n_positions", "max_seq_len")
 _TOKENIZER_FILES = ("*tokenizer*", "*vocab*", "*.model", "tekken.json")
 # These families number their positions from the padding token's id.
-_POSITIONS_AFTER_PADDING = ("roberta", "camembert", "xlm-roberta", "data2vec-text", "mpnet")
+_POSITIONS_AFTER_PADDING = (
+    *("roberta", "camembert", "xlm-roberta", "data2vec-text"),
+    *("esm", "luke", "mpnet", "xmod"),
+)
+# Of these encoder-decoders, transformers can load the encoder alone.
+ENCODER_ALONE = ("t5", "mt5", "umt5")
 
 
 class NoTokenizer(InputError):
@@ -91,14 +96,27 @@ def load_config(model: str | Path | PreTrainedModel, protocol: Protocol) -> PreT
         return model.config
     if not isinstance(model, str | Path):
         raise InputError(
-            f"a {type(model).__name__} is not a transformers model: pass one, or its name or folder"
+            f"a {type(model).__name__} is not a transformers model: pass one, out of any wrapper, "
+            "or its name or folder"
         )
     _require_config_file(str(model))
     with _loading(str(model), protocol.revision):
         config: PreTrainedConfig = transformers.AutoConfig.from_pretrained(
             model, **_source(protocol)
         )
+    family = config.model_type
+    if config.is_encoder_decoder and family not in ENCODER_ALONE:
+        raise InputError(two_texts(family))
+    if not hasattr(config.get_text_config(), "vocab_size"):
+        raise InputError(f"{family} has no vocabulary, so it takes no text: pass a language model")
     return config
+
+
+def two_texts(family: str) -> str:
+    return (
+        f"{family} is an encoder-decoder, whose decoder needs a second text: "
+        "load it in Python, and pass model.get_encoder()"
+    )
 
 
 def load_tokenizer(
@@ -152,7 +170,7 @@ def run_base_model(model: PreTrainedModel, input_ids: Tensor) -> Tensor:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """Turn off TF32 and its like, which keep only ten bits or fewer of each factor in a product."""
+    """Turn off autocast, TF32 and their like, which keep ten bits or fewer of each factor."""
     # torch has an old setting for all backends, and since 2.9 a new one for each.
     products = (torch.backends.cuda.matmul, getattr(torch.backends.mkldnn, "matmul", None))
     each: list[tuple[Any, str]] = [
@@ -164,7 +182,8 @@ def full_precision() -> Iterator[None]:
         overall = "highest"
     torch.set_float32_matmul_precision("highest")
     try:
-        yield
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            yield
     finally:
         torch.set_float32_matmul_precision(overall)
         for backend, own in each:
@@ -230,8 +249,11 @@ def _load_weights(
     name: str, config: PreTrainedConfig, protocol: Protocol, lm_head: bool
 ) -> PreTrainedModel:
     options = {"dtype": getattr(torch, protocol.dtype), "device_map": _placement(protocol.device)}
-    loader: Any = transformers.AutoModelForCausalLM if lm_head else transformers.AutoModel
-    if not lm_head and config.model_type in ("t5", "mt5", "umt5"):
+    # A repository with its own code often offers only the whole language model.
+    own_code = getattr(config, "auto_map", None) or {}
+    whole = lm_head or ("AutoModelForCausalLM" in own_code and "AutoModel" not in own_code)
+    loader: Any = transformers.AutoModelForCausalLM if whole else transformers.AutoModel
+    if not lm_head and config.model_type in ENCODER_ALONE:
         loader = transformers.AutoModelForTextEncoding
     with _loading(name, protocol.revision):
         model, report = loader.from_pretrained(
@@ -284,8 +306,9 @@ def _diagnose(error: BaseException, revision: str | None) -> str:
         return "there is no such model or folder; check the name, or log in if it is private"
     if caused_by(hub_errors.LocalEntryNotFoundError, hub_errors.OfflineModeIsEnabled):
         wanted = f"revision {revision!r}" if revision else "it"
+        hub = "does not serve it" if caused_by(hub_errors.HfHubHTTPError) else "cannot be reached"
         return (
-            f"{wanted} is not in the cache, and the hub cannot be reached; "
+            f"{wanted} is not in the cache, and the hub {hub}; "
             "check the name and the network, or pass a folder"
         )
     if "trust_remote_code" in str(error):

@@ -1,5 +1,7 @@
 """How a model is run over a text: the options that every command on checkpoints shares."""
 
+import re
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -55,6 +57,11 @@ class Protocol(BaseModel):
             return value
         raise ValueError(f"is {value!r:.60}, which is not a path: name a file or a folder")
 
+    @field_validator("windows", "length", "first_query", "batch_size", mode="before")
+    @classmethod
+    def _read_numpy_integer(cls, value: object) -> object:
+        return int(value) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
     @field_validator("bos", mode="before")
     @classmethod
     def _read_boolean_bos(cls, value: object) -> object:
@@ -65,9 +72,9 @@ class Protocol(BaseModel):
     def _read_sink(cls, value: object) -> object:
         if value == "auto":
             return value
-        if type(value) in (int, str) and str(value).isascii() and str(value).isdigit():
-            return int(str(value))
-        raise ValueError(f'is {value!r}: give a position from 0, or "auto"')
+        if isinstance(value, Integral | str) and re.fullmatch("[0-9]{1,20}", str(value)):
+            return int(value)
+        raise ValueError(f'is {value!r:.60}: give a position from 0, or "auto"')
 
     @model_validator(mode="after")
     def _check_positions(self) -> Self:

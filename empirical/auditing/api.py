@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from headproof.empirical.measure.run import measure_corpus
 from headproof.empirical.measure.setup import Model, Setup, set_up
 from headproof.empirical.measure.state import State
 from headproof.empirical.measurements import Measurements
-from headproof.empirical.protocol import Protocol
+from headproof.empirical.protocol import MOST_LENGTH, Protocol
 from headproof.empirical.provenance import versions
 from headproof.empirical.statistics import describe
 from headproof.empirical.text import Text
@@ -70,8 +71,10 @@ def audit(
     ("5.1", "5.5"), the result shows their distance interval closing. `resume` is a file that keeps
     the progress. With `distributed`, all ranks of torchrun must call this, and all get the result.
     """
-    if not (isinstance(seed, int) and seed >= 0):
+    if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"seed is {seed!r}: give a whole number from 0")
+    if input_ids is not None:
+        options["length"] = MOST_LENGTH  # The rows set it, once they are read.
     protocol, measures = (protocol or Protocol()).but(**options), choose_rows(rows)
     if isinstance(text, str | Path) and is_path(text):
         protocol, text = protocol.but(text=Path(text)), None
@@ -86,7 +89,7 @@ def audit(
         )
         closing = None if pair is None else close_interval(setup, pair)
         state = measure_corpus(setup, measures, ranks, None if resume is None else Path(resume))
-    return Audit(state.measurements, _document(setup, state, measures, closing, seed))
+    return Audit(state.measurements, _document(setup, state, measures, closing, int(seed)))
 
 
 def measure(

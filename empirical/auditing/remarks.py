@@ -11,6 +11,7 @@ from headproof.empirical.measure.row_choice import RowMeasure
 from headproof.empirical.measure.setup import Setup
 from headproof.empirical.measure.state import State
 from headproof.empirical.measurements import Floats, Measurements, Tally
+from headproof.empirical.models import ENCODER_ALONE
 from headproof.theory.support.documents import Document
 
 _MOST_SINKS_LISTED = 8
@@ -37,7 +38,10 @@ def caveats(setup: Setup, measurements: Measurements, measures: Iterable[RowMeas
     found = []
     if (dtype := setup.checkpoint.placement()["dtype"]) not in ("float32", "float64"):
         found.append(f"The model ran in {dtype}, with attention in float32.")
-    depth = getattr(setup.structure.model.config.get_text_config(), "num_hidden_layers", 0)
+    config = setup.structure.model.config
+    if config.model_type in ENCODER_ALONE or config.is_encoder_decoder:
+        found.append("Only the encoder of this encoder-decoder is measured.")
+    depth = getattr(config.get_text_config(), "num_hidden_layers", 0)
     if depth > len(layers):
         found.append(
             f"Only {len(layers)} of the model's {depth} layers have attention. "

@@ -164,7 +164,9 @@ class _SoftmaxReader(TorchFunctionMode):
             scores, self._scores = self._scores, None
             if scores is not None and left.numel() == scores.numel():
                 self._listener.hear(SoftmaxCall(scores, right))
-            elif right.ndim > 2 and left.shape[-2] == right.shape[-1]:
+                # Rows that were widened below meet values in the model's own precision.
+                return func(*map(_widened, args), **_all_widened(kwargs)).to(right.dtype)
+            if right.ndim > 2 and left.shape[-2] == right.shape[-1]:
                 # Queries times keys, which can overflow in half precision.
                 args, kwargs = tuple(map(_widened, args)), _all_widened(kwargs)
         elif func in _MASKINGS and getattr(args[0], "dtype", None) is torch.float32:

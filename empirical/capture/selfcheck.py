@@ -1,5 +1,6 @@
 """Find a model's attention layers, and check that capture reproduces its own forward pass."""
 
+import inspect
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -25,7 +26,7 @@ from headproof.empirical.capture.structure import (
     Unfaithful,
     UnsupportedModel,
 )
-from headproof.empirical.models import context_length, full_precision, run_base_model
+from headproof.empirical.models import context_length, full_precision, run_base_model, two_texts
 
 _PROBE_TOKENS = 13
 _STOCK_IMPLEMENTATIONS = ("eager", "sdpa", "flash", "flex", "paged", "kernels-")
@@ -48,11 +49,9 @@ class _Sighting:
 def self_check(model: PreTrainedModel) -> Structure:
     """The model's attention layers, by the first route that is faithful to it on a short input."""
     family = model.config.model_type or type(model).__name__
-    if model.config.is_encoder_decoder:
-        raise UnsupportedModel(
-            f"{family} is an encoder-decoder, whose decoder needs a second text: "
-            "pass its encoder alone, as a loaded model"
-        )
+    # An encoder that is passed alone still has the whole model's configuration.
+    if "decoder_input_ids" in inspect.signature(model.base_model.forward).parameters:
+        raise UnsupportedModel(two_texts(family))
     if getattr(model.config, "attention_type", None) == "block_sparse":
         # On an input as short as the probe, BigBird would switch to full attention for good.
         raise UnsupportedModel(

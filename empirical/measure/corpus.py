@@ -32,7 +32,7 @@ class Corpus:
     def of_ids(cls, input_ids: Any, attention_mask: Any = None) -> "Corpus":
         """Padding is cut out, so that it can move neither positions nor the sink."""
         rows = _rows(input_ids, "input_ids")
-        if any(row.dtype.kind not in "iu" for row in rows):
+        if any(row.size and row.dtype.kind not in "iu" for row in rows):
             raise InputError("input_ids are not integers: pass token ids")
         if attention_mask is not None:
             masks = _rows(attention_mask, "attention_mask")
@@ -80,7 +80,7 @@ class Corpus:
 
 def _rows(given: Any, name: str) -> list[NDArray[Any]]:
     try:
-        rows = [np.asarray(row.cpu() if torch.is_tensor(row) else row) for row in given]
+        rows = [np.asarray(row.tolist() if torch.is_tensor(row) else row) for row in given]
         if rows and all(row.ndim == 0 for row in rows):
             rows = [np.array(rows)]
     except (TypeError, ValueError):

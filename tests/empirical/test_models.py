@@ -67,6 +67,29 @@ def test_remote_code_runs_only_when_asked(folder, tmp_path):
     assert not mark.exists()
 
 
+def test_remote_code_that_offers_only_a_language_model_loads(folder, tmp_path, monkeypatch):
+    for place in (transformers.dynamic_module_utils, transformers.utils):
+        monkeypatch.setattr(place, "HF_MODULES_CACHE", str(tmp_path / "modules"))
+    monkeypatch.syspath_prepend(tmp_path / "modules")
+    (folder / "own.py").write_text(
+        "import transformers\n"
+        "class Config(transformers.LlamaConfig): model_type = 'own'\n"
+        "class Model(transformers.LlamaForCausalLM): config_class = Config\n"
+    )
+    own = {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"model_type": "own", "auto_map": own}))
+    model = open_checkpoint(folder, Protocol.of(trust_remote_code=True)).model
+    assert len(self_check(model).layers) == 2
+
+
+@pytest.mark.parametrize(("family", "words"), [("bart", "get_encoder"), ("vit", "takes no text")])
+def test_the_wrong_kind_of_model_is_refused_before_its_weights_are_read(family, words, tmp_path):
+    transformers.AutoConfig.for_model(family).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match=f"^{family} .*{words}"):
+        open_checkpoint(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("cause", "words"),
     [
@@ -105,7 +128,7 @@ def test_a_folder_without_a_tokenizer_says_so(folder):
         load_tokenizer(folder, Protocol())
 
 
-@pytest.mark.parametrize("family", ["gpt2", "bert", "roberta", "opt", "mpnet"])
+@pytest.mark.parametrize("family", ["gpt2", "bert", "roberta", "opt", "mpnet", "esm"])
 def test_the_context_is_the_longest_window_that_runs(family, tiny_model, token_ids):
     model = tiny_model(family, max_position_embeddings=20, pad_token_id=1)
     limit = context_length(model.config)

@@ -132,6 +132,27 @@ def test_every_row_is_used_whatever_the_batch_size_or_head(tiny_model, token_ids
     assert_same_figures(whole, audit(model.base_model, ids.numpy(), batch_size=7).to_dict())
 
 
+def test_positions_are_checked_against_the_rows_that_are_given(tiny_model, token_ids):
+    rows, numbers = [token_ids(1, 140)[0], []], {"first_query": np.int64(135), "sink": np.int8(3)}
+    protocol = audit(tiny_model(), rows, seed=np.int64(1), **numbers).to_dict()["protocol"]
+    assert (protocol["length"], protocol["queries"], protocol["sink"]) == (140, 5, 3)
+
+
+def test_a_callers_autocast_changes_nothing(tiny_model, token_ids):
+    model, ids = tiny_model("llama"), token_ids()
+    with torch.autocast("cpu"):
+        inside = audit(model, ids, torch.ones_like(ids).bfloat16()).to_dict()
+        assert torch.is_autocast_enabled("cpu")
+    assert inside == audit(model, ids).to_dict()
+
+
+def test_the_encoder_of_an_encoder_decoder_can_be_passed_alone(tiny_model, token_ids):
+    model = tiny_model("bart", decoder_layers=1, encoder_ffn_dim=8, decoder_ffn_dim=8)
+    document = audit(model.get_encoder(), token_ids()).to_dict()
+    assert len(document["layers"]) == 2
+    assert document["caveats"] == ["Only the encoder of this encoder-decoder is measured."]
+
+
 def test_a_sink_that_a_sliding_window_hides(tiny_model, token_ids):
     document = audit(tiny_model("mistral", sliding_window=8), token_ids(2, 24)).to_dict()
     layer = document["layers"][0]

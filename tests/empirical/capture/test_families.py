@@ -121,6 +121,11 @@ def test_capture_matches_the_models_own_forward_pass(family, tiny_model, token_i
             assert capture.values[:, head].equal(capture.values[:, layer.groups.index(group)])
 
 
+@pytest.mark.parametrize("family", ["deberta-v2", "gpt_neo", "mpnet", "mpt", "openai-gpt", "xglm"])
+def test_a_family_read_at_its_softmax_runs_in_half_precision(family, tiny_model):
+    assert self_check(tiny_model(family, **CAPTURED[family][1]).half()).residual < 2e-3
+
+
 @pytest.mark.parametrize("family", REFUSED)
 def test_what_cannot_be_captured_is_refused_by_name(family, tiny_model):
     cause, options = REFUSED[family]
