@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from headproof.empirical.auditing import Audit, audit
     from headproof.empirical.claims import Check, read_claims
     from headproof.empirical.gating import add_gate, remove_gate, restore_gate
+    from headproof.empirical.labels.labelling import label_heads
+    from headproof.empirical.probes import probe
     from headproof.empirical.protocol import Protocol
     from headproof.empirical.pruning.api import prune
     from headproof.empirical.pruning.plan import Plan
@@ -18,6 +20,8 @@ _HOMES = {
     "auditing": ("Audit", "audit"),
     "claims": ("Check", "read_claims"),
     "gating": ("add_gate", "remove_gate", "restore_gate"),
+    "labels.labelling": ("label_heads",),
+    "probes": ("probe",),
     "protocol": ("Protocol",),
     "pruning.api": ("prune",),
     "pruning.plan": ("Plan",),
@@ -30,6 +34,8 @@ __all__ = [
     "Protocol",
     "add_gate",
     "audit",
+    "label_heads",
+    "probe",
     "prune",
     "read_claims",
     "remove_gate",

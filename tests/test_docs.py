@@ -7,12 +7,14 @@ import re
 import shlex
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = ROOT / "docs" / "reference.md"
 BLOCK = re.compile(r"(?:<!-- (file|not run): ([^\n]*?) -->\n+)?```(\w*)\n(.*?)```", re.DOTALL)
 HUB_NAME = re.compile(
     r"(?:openai-community|distilbert|EleutherAI|HuggingFaceTB|google-bert)/[\w.-]+"
@@ -95,3 +97,11 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("layer", ["theory", "checks", "empirical", "report"])
+def test_the_reference_lists_the_public_names(layer):
+    module = import_module(f"headproof.{layer}")
+    listed = re.search(rf"^\| `headproof\.{layer}` \|(.*)", REFERENCE.read_text(), re.MULTILINE)
+    assert set(re.findall(r"`(\w+)`", listed[1])) == set(module.__all__)
+    assert all(getattr(module, name) for name in module.__all__)

@@ -30,9 +30,8 @@ def hostile_report(stored):
     documents["audit"]["example"]["tokens"][1] = HOSTILE
     documents["check"]["claims"][0] |= {"id": HOSTILE, "status": "fails", "reproduce": HOSTILE}
     documents["probe"]["example"]["words"][0] = HOSTILE
-    for examples in documents["label"]["examples"].values():
-        for example in examples:
-            example["tokens"][0] = HOSTILE
+    example = {"tokens": [HOSTILE, "b"], "weights": [0.75, 0.25], "query": 1}
+    documents["label"]["examples"] = {"0.1": [example | {"task": "text", "strength": 2.0}]}
     return Report(*documents.values())
 
 
@@ -73,10 +72,11 @@ def test_pictures_are_well_formed_whatever_the_text(hostile_report):
 
 def test_what_is_not_measurable_is_drawn_as_such(stored):
     audit = copy.deepcopy(stored["audit"])
-    first, second = audit["layers"][:2]
-    first["rows"]["js"] = dict.fromkeys(first["rows"]["js"])
-    first["sink_mass"] = first["centered_lse"] = None
-    second["rows"]["js"]["keep"][0][1] = "inf"
+    (layer,) = audit["layers"]
+    layer["rows"]["js"]["keep"][0][1] = "inf"
+    assert '"inf"' in Report(audit).html()
+    layer["rows"]["js"] = dict.fromkeys(layer["rows"]["js"])
+    layer["sink_mass"] = layer["centered_lse"] = None
     assert "sink mass<td>not measurable" in Report(audit).html()
 
 
@@ -106,10 +106,11 @@ class TestInABrowser:
         assert failure.count("</script><img") == 2
 
     def test_a_cell_opens_its_heads_card(self, page):
-        page.click('#map [data-open="1.1"]')
-        assert page.inner_text("#card h3").startswith("Head 1.1")
+        page.click('#map [data-open="0.1"]')
+        assert page.inner_text("#card h3").startswith("Head 0.1")
         assert "</script><img" in page.text_content("#card .pattern")
         assert "intervention" in page.inner_text("#card-labels")
+        assert "</script><img" in page.text_content("#card-labels")
 
     def test_the_switch_drops_the_sink(self, page, stored):
         def shown():
