@@ -149,7 +149,7 @@ def own_norms_attained(
     Input("v", ((ONE, *TOKENS),), lambda rng, p: rng.choice([-1.0, 1.0], len(p) + 1)),
 )
 def gaps_on_a_line(a: Quantity, v: Quantity) -> Relation:
-    """For d = 1, unit values and δ = (¼, −¼, 0, …), the interval is [0, ½] but ¼ is missed."""
+    """For n ≥ 3, d = 1, unit values and δ = (¼, −¼, 0, …), the interval [0, ½] has a gap at ¼."""
     p, q = prepend("3/8", "1/8", a / 2), prepend("1/8", "3/8", a / 2)
     lengths = equal(ends.shared_lengths(p, q, np.ones_like(v)), prepend("1/4", "1/4", 0 * a))
     missed = Relation(distance(p, q, v[:, None]), "!=", 0.25)
@@ -243,7 +243,8 @@ THEOREMS = (
             spectral_attained,
             Property(
                 "by-rotation",
-                "Given values can be rotated within the subspace to attain each such point.",
+                "Given two orthogonal eigenvectors there, the values can be rotated within the "
+                "subspace to attain each point between their two ends.",
                 coq="spectral_attained",
             ),
         ),

@@ -85,7 +85,8 @@ def only_a_common_shift(logits: Quantity, tau: Quantity, shifts: Quantity) -> Re
 THEOREMS = (
     Property(
         "gauge-shift",
-        "A shift of the logits, as by a key bias, moves LSE and leaves the row and the output.",
+        "A shift of the logits, as by a key bias in plain attention, moves LSE and leaves the row "
+        "and the output.",
         clauses=(
             shift,
             key_bias,

@@ -125,7 +125,8 @@ THEOREMS = (
             ),
             Property(
                 "nowhere-else",
-                "For every w off that span, some values keep those distances and change wᵀGw.",
+                "For every w off that span, values with one more dimension keep those distances "
+                "and change wᵀGw.",
                 coq="observed_rows_fix_no_more",
             ),
         ),

@@ -141,12 +141,13 @@ THEOREMS = (
     ),
     Property(
         "impossible-combined",
-        "Nor can D = Φ(F(s,t), C(a,b)), Φ strictly increasing, be boundary-continuous or monotone.",
+        "For n ≥ 3, D = Φ(F(s,t), C(a,b)) is neither boundary-continuous nor monotone, if Φ is "
+        "strictly increasing in each and F, C ≥ 0 vanish exactly on the diagonal.",
         clauses=(
             two_leaks,
             Property(
                 "any-phi",
-                "For n ≥ 3, where F, C ≥ 0 vanish exactly on the diagonal, D is neither.",
+                "Every such D is neither.",
                 coq="impossible_combined",
             ),
             Property(

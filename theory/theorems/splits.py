@@ -81,7 +81,7 @@ def two_terms(p: Quantity, q: Quantity, V: Quantity) -> Relation:
 
 @clause(content_of("p", "a"))
 def not_orthogonal(a: Quantity, V: Quantity) -> Relation:
-    """The terms need not be orthogonal, as when only the first content token has a value."""
+    """For n ≥ 3 the terms need not be orthogonal, as when only token 1 has a value."""
     p, q = prepend("1/2", "1/4", a / 4), prepend("1/4", "1/4", a / 2)
     sink, content = _output_parts(p, q, np.outer(prepend(0, 1, 0 * a), np.ones_like(V[0])))
     return below(sink @ content, 0)
@@ -139,7 +139,8 @@ THEOREMS = (
     Property("split-output", two_terms.statement, clauses=(two_terms, not_orthogonal)),
     Property(
         "sink-reversal",
-        "Keeping the sink reverses a ranking exactly when S₁ − S₂ > K₂ − K₁, and it does happen.",
+        "If C₁ < C₂, keeping the sink reverses that exactly when S₁ − S₂ > K₂ − K₁. "
+        "For n ≥ 3 it does happen.",
         clauses=(
             reversed_if,
             reversed_only_if,

@@ -33,7 +33,7 @@ Check @Necessity.distances_fix_gram.
 (* Equal distances between observed rows give the same G on their differences' span. *)
 Check @Necessity.observed_rows_fix_span.
 
-(* For every w off that span, some values keep those distances and change wᵀGw. *)
+(* For every w off that span, values with one more dimension keep those distances and change wᵀGw. *)
 Check @Necessity.observed_rows_fix_no_more.
 
 (* So any answer from those three rows alone is wrong for some values. *)
@@ -80,7 +80,7 @@ Check (ValueClaims.spectral_bound_tie : Traced.spectral_bound).
 
 Check (ValueClaims.spectral_attained_tie : Traced.spectral_attained).
 
-(* Given values can be rotated within the subspace to attain each such point. *)
+(* Given two orthogonal eigenvectors there, the values can be rotated within the subspace to attain each point between their two ends. *)
 Check @Spectra.spectral_attained.
 
 Check (SlotClaims.slot_changes_tie : Traced.slot_changes).
@@ -150,7 +150,7 @@ Check @Impossible.impossible_monotone_separable.
 (* No D has the four together, whatever σ is. *)
 Check @Impossible.impossible_monotone.
 
-(* For n ≥ 3, where F, C ≥ 0 vanish exactly on the diagonal, D is neither. *)
+(* Every such D is neither. *)
 Check @Impossible.impossible_combined.
 
 (* √((s−t)² + ‖a−b‖²) is such a D. *)

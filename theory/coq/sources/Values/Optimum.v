@@ -66,15 +66,15 @@ Proof.
   - rewrite !quadratic_pairing. auto.
 Qed.
 
-(* Both ends are attained by values, in any dimension that reaches the rank of the optimiser. *)
+(* Both ends are attained by values, in any dimension that reaches the rank of an optimiser. *)
 Theorem ends_attained n K p q : (exists G, feasible n K G) -> bounds_every_norm n K ->
-  exists Low High, encloses n K (sub p q) (quadratic n Low (sub p q))
-    (quadratic n High (sub p q)) /\
-    forall G d, G = Low \/ G = High -> rank_at_most n d G ->
+  exists Low High, feasible n K Low /\ feasible n K High /\
+    encloses n K (sub p q) (quadratic n Low (sub p q)) (quadratic n High (sub p q)) /\
+    forall G d, feasible n K G -> rank_at_most n d G ->
       exists V, meets n K (gram d V) /\ distance n d p V q V ^ 2 = quadratic n G (sub p q).
 Proof.
   intros E B. destruct (optima_exist n K (sub p q) E B) as (Low & High & ? & ? & ?).
-  exists Low, High. split; auto. intros G d [-> | ->]; now apply feasible_is_attained.
+  exists Low, High. do 3 (split; auto). intros G d. apply feasible_is_attained.
 Qed.
 
 (* A radius is such a set of constraints. *)
