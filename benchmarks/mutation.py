@@ -1,18 +1,23 @@
 """Mutation testing: change one thing in a source file, and see whether some test notices.
 
-    python benchmarks/mutation.py theory/certificates/exact.py -- tests/theory/test_exact.py
+    python benchmarks/mutation.py theory/trial.py -- tests/theory/test_trial.py
 
 Arguments after `--` go to pytest. Nothing on disk is changed: each mutant lives in a forked
-process, which imports it in place of the real module. Exits with 1 if any mutant survives.
+process, which imports it in place of the real module. It meets only the tests that ran its line,
+the latest killers first. Exits with 1 if any mutant survives.
 """
 
 import argparse
 import ast
 import copy
+import gc
+import json
 import os
 import signal
 import sys
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
@@ -46,6 +51,7 @@ OPPOSITES = {a: b for pair in PAIRED_NAMES for a, b in (pair, pair[::-1])}
 @dataclass(frozen=True)
 class Mutant:
     path: Path
+    lines: range
     label: str
     tree: ast.Module
 
@@ -100,26 +106,80 @@ def mutants(path: Path) -> Iterator[Mutant]:
             container[key] = ast.copy_location(other, node)
             before, after = (ast.unparse(each)[:70] for each in (node, other))
             label = f"{path}:{node.lineno}: {before}  ->  {after}"
-            yield Mutant(path, label, ast.fix_missing_locations(tree))
+            lines = range(node.lineno, node.end_lineno + 1)
+            yield Mutant(path, lines, label, ast.fix_missing_locations(tree))
             container[key] = node
 
 
-def passes(tests: list[str], mutant: Mutant | None, seconds: int) -> bool:
-    """A mutant that makes the tests hang counts as noticed."""
-    if child := os.fork():
-        return os.waitpid(child, 0)[1] == 0
-    try:
-        signal.alarm(seconds)
-        if mutant is not None:
-            install(mutant)
-            with Path(os.devnull).open("w") as nowhere:
-                os.dup2(nowhere.fileno(), 1)
-                os.dup2(nowhere.fileno(), 2)
-        options = ["-xq", "--tb=line", "--assert=plain", "-p", "no:cacheprovider"]
-        options += ["-p", "no:unraisableexception"]  # Its garbage collection outlasts quick tests.
-        os._exit(int(pytest.main([*options, *tests])))
-    finally:
-        os._exit(1)
+class Survey:
+    """A pytest plugin that notes each test's CPU seconds, and the lines of `sources` it ran."""
+
+    def __init__(self, sources: list[Path]) -> None:
+        self.sources = {path.resolve(): str(path) for path in sources}
+        self.names: dict[str, str | None] = {}
+        self.found: dict[str, tuple[float, list[str]]] = {}
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
+        lines, started = set(), time.process_time()
+
+        def on_call(frame, event, argument):
+            file = frame.f_code.co_filename
+            if file not in self.names:
+                self.names[file] = self.sources.get(Path(file).resolve())
+            return self.names[file] and on_line
+
+        def on_line(frame, event, argument):
+            lines.add(f"{self.names[frame.f_code.co_filename]}:{frame.f_lineno}")
+            return on_line
+
+        sys.settrace(on_call)
+        try:
+            return (yield)
+        finally:
+            sys.settrace(None)
+            self.found[item.nodeid] = time.process_time() - started, list(lines)
+
+
+class Selection:
+    """A pytest plugin that runs these tests in this order, and notes those that fail."""
+
+    def __init__(self, chosen: list[str]) -> None:
+        self.chosen = chosen
+        self.found: list[str] = []
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        by_id = {item.nodeid: item for item in items}
+        items[:] = [by_id[id] for id in self.chosen]
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.found += [report.nodeid] * report.failed
+
+
+def in_a_child(
+    tests: list[str], plugin: Survey | Selection, mutant: Mutant | None = None, seconds: float = 0
+) -> str:
+    """How the tests ended, within `seconds` of CPU time. `plugin` gets what its copy found."""
+    with tempfile.TemporaryFile("w+") as channel:
+        if child := os.fork():
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            channel.seek(0)
+            plugin.found = json.loads(channel.read() or "[]")
+            return {0: "survived", -signal.SIGPROF: "timed out"}.get(status, "killed")
+        try:
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            if mutant is not None:
+                install(mutant)
+                with Path(os.devnull).open("w") as nowhere:
+                    os.dup2(nowhere.fileno(), 1)
+                    os.dup2(nowhere.fileno(), 2)
+            options = ["-xq", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
+            options += ["-p", "no:unraisableexception"]  # Its garbage collection outlasts tests.
+            status = pytest.main([*options, *tests], plugins=[plugin])
+            print(json.dumps(plugin.found), file=channel, flush=True)
+            os._exit(int(status))
+        finally:
+            os._exit(1)
 
 
 def install(mutant: Mutant) -> None:
@@ -151,20 +211,28 @@ def main() -> int:
     if early := [str(path) for path in options.sources if path.resolve() in loaded]:
         parser.error(f"--preload imports {', '.join(early)}, so no mutant would be loaded")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    started = time.monotonic()
-    if not passes(tests, None, seconds=0):
+    gc.freeze()  # Or each child's first collection would copy every page.
+    survey = Survey(options.sources)
+    if in_a_child(tests, survey) != "survived":
         parser.error("the tests fail with no mutation")
-    seconds = 10 + int(5 * (time.monotonic() - started))
+    order = sorted(survey.found, key=lambda id: survey.found[id][0])
     earlier = options.only and options.only.read_text(encoding="utf-8")
-    tried = survived = 0
+    outcomes: Counter[str] = Counter()
     for mutant in (each for path in options.sources for each in mutants(path)):
-        if earlier is None or mutant.label.partition(": ")[2] in earlier:
-            tried += 1
-            if passes(tests, mutant, seconds):
-                survived += 1
-                print(f"survived {mutant.label}", flush=True)
-    print(f"{tried} mutants, {tried - survived} killed, {survived} survived")
-    return int(survived > 0)
+        if earlier is not None and mutant.label.partition(": ")[2] not in earlier:
+            continue
+        lines = {f"{mutant.path}:{line}" for line in mutant.lines}
+        # A line that no test ran may have run on import.
+        chosen = [id for id in order if lines.intersection(survey.found[id][1])] or order
+        selection = Selection(chosen)
+        seconds = 5 + 2 * sum(survey.found[id][0] for id in chosen)
+        outcome = in_a_child(tests, selection, mutant, seconds)
+        outcomes[outcome] += 1
+        order.sort(key=lambda id: id not in selection.found)
+        if outcome != "killed":
+            print(f"{outcome} {mutant.label}", flush=True)
+    print(f"{outcomes.total()} mutants: " + ", ".join(f"{n} {how}" for how, n in outcomes.items()))
+    return int(outcomes["survived"] > 0)
 
 
 if __name__ == "__main__":
