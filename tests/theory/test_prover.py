@@ -34,6 +34,8 @@ TRUE = {
     "sums commute": (lambda V: R(V.sum(0).sum(), "==", V.T.sum(0).sum()), "sympy"),
     "a root of a square": (lambda x: R(np.sqrt(x**2), "==", abs(-x)), "sympy"),
     "a square of a magnitude": (lambda x: R(abs(x) ** 2, "==", x * x), "sympy"),
+    "an odd power of a root": (lambda p: R(np.sqrt(p) ** 3, "==", p * np.sqrt(p)), "sympy"),
+    "a square of a root below": (lambda p: R(1 / np.sqrt(p) ** 2, "==", 1 / p), "sympy"),
     "a root of zero": (lambda x: R(np.sqrt((x - x) ** 2), "==", 0), "sympy"),
     "roots of numbers": (lambda p: R(np.sqrt(8 * p), "==", 2 * np.sqrt(2 * p)), "sympy"),
     "a log of a root": (lambda p: R(2 * np.log(np.sqrt(p)), "==", np.log(p)), "sympy"),
@@ -44,6 +46,9 @@ TRUE = {
     "a sum of squares": (lambda u, v: R(((u - v) ** 2).sum(), ">=", 0), "z3"),
     "a vector with itself": (lambda u: R(u @ u, ">=", 0), "z3"),
     "a sum of positive terms": (lambda u: R((u**2 + 1).sum(), ">", 0), "z3"),
+    "a positive summand": (lambda p, u: R((np.sqrt(p + p.size) + u).sum(), ">", u.sum()), "z3"),
+    "a root is below": (lambda x: R(np.sqrt(1 + x**2), "<=", 1 + x**2), "z3"),
+    "a magnitude below 0": (lambda x: R(abs(x), ">=", -x), "z3"),
     "there is content": (lambda p: R(p.size, ">=", 2), "z3"),
     "a maximum": (lambda x, y: R(np.maximum(x, y), ">=", x), "z3"),
     "a magnitude": (lambda x: R(abs(x), ">=", x), "z3"),
@@ -84,6 +89,12 @@ FALSE_OR_UNDEFINED = {
     "an unknown function": lambda f, p: R(f(2 * p), "==", 2 * f(p)),
     "a function outside its domain": lambda f, x: R(f(x**2), "==", f(x**2)),
     "a tiny error": lambda p: R(p.sum(), "==", 1 + 1e-15),
+    "a magnitude is not its argument": lambda x: R(abs(x), "==", x).given(R(x, "<", 1)),
+    "a root is not its argument": lambda p: R(np.sqrt(1 + p[0]), ">=", 1 + p[0]),
+    "a root may be small": lambda p: R(np.sqrt(p[0]), ">", 0.001),
+    "a weight may be small": lambda p: R(p[1:], ">", 0.001),
+    "the log of a weight is no number": lambda p: R(np.log(p[1:]), ">=", 0),
+    "a false comparison of numbers": lambda x: R(x - x + 0.5, "<", 0),
     "a root may be 0": lambda x: R(np.sqrt(abs(x)), ">", 0),
 }
 
@@ -102,7 +113,7 @@ def test_it_does_not_prove(name):
 
 def test_it_leaves_existence_and_words_to_coq():
     some = Input("x", (), lambda: 1.0, exists=True)
-    assert prove(Property("claim", "", lambda x: R(x, "==", x), (some,))) is None
+    assert prove(Property("claim", "", lambda x, c: R(x, "==", x), (some,))) is None
     assert prove(Property("claim", "only words")) is None
 
 
@@ -159,9 +170,30 @@ def _number(expr, atoms, at, arrays):
     return float(expr.xreplace({symbol: value(symbol) for symbol in expr.free_symbols}))
 
 
-@settings(max_examples=60)
+@pytest.mark.parametrize(
+    "term",
+    [
+        *(step(U, Q) for step in _STEPS),
+        U * (U / (1 + Q)).sum(),
+        U * (U / P[0]).sum(),
+        U * (U @ MATRIX @ Q),
+        U * (U[1:] / np.exp(MATRIX[1:, 1:]).sum(1)).sum(),
+        abs(U / (1 + Q)),
+        np.log(P / Q),
+    ],
+)
+def test_each_rule_agrees_with_numbers(term):
+    assert agrees_with_numbers(term, seed=0)
+
+
+@settings(max_examples=40)
 @given(_VECTORS, st.integers(0, 99))
-def test_normal_forms_and_signs_agree_with_numbers(term, seed):
+def test_rules_combined_at_random_agree_with_numbers(term, seed):
+    agrees_with_numbers(term, seed)
+
+
+def agrees_with_numbers(term, seed):
+    """Asserts that its normal form and its sign do. False if it has no normal form."""
     rng = np.random.default_rng(seed)
     arrays = {name: rng.dirichlet(np.ones(3) * 5) for name in "pq"}
     arrays |= {"u": rng.normal(size=3), "A": rng.normal(size=(3, 3))}
@@ -170,7 +202,7 @@ def test_normal_forms_and_signs_agree_with_numbers(term, seed):
     try:
         sink, content = map(lowering.algebra.normal, lowering.entries(term))
     except OutOfReachError:
-        return
+        return False
     atoms = lowering.algebra.atoms
     found = [
         _number(expr, atoms, dict.fromkeys(atoms.indices(expr), token), arrays)
@@ -178,10 +210,24 @@ def test_normal_forms_and_signs_agree_with_numbers(term, seed):
     ]
     assert found == pytest.approx(wanted, rel=1e-6, abs=1e-7)
 
+    assert sign(term) <= np.sign(wanted.min()) + 1
+    return True
+
+
+def sign(term):
     signs = {}
     for node in ordered([term]):
         signs[id(node)] = sign_of(node, signs, {"p", "q"})
-    assert (
-        signs[id(term)]
-        <= {-1: Sign.ANY, 0: Sign.NONNEGATIVE, 1: Sign.POSITIVE}[np.sign(wanted.min())]
-    )
+    return signs[id(term)]
+
+
+def test_a_shape_gives_the_sign_that_it_should():
+    size = abs(U)
+    shapes = {
+        Sign.POSITIVE: [P, P / 2, 0.5 * P, U.size, np.exp(U), P + size, np.maximum(U, P), P**2],
+        Sign.NONNEGATIVE: [0 * P, size, size + size, P * size, U * U, U**2, U**4, np.sqrt(U)],
+        Sign.ANY: [U, -0.5 * P, P - Q, np.log(P), P + U, U + U, U * P, U**3, U.sum()],
+    }
+    for wanted, terms in shapes.items():
+        assert [sign(term) for term in terms] == [wanted] * len(terms)
+    assert sign(abs(P)) is Sign.POSITIVE

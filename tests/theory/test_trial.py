@@ -33,13 +33,22 @@ def test_comparisons_mean_what_they_say(comparison, x):
     assert as_premise is (Result.VIOLATED if is_true else Result.VACUOUS)
 
 
+def test_a_tie_between_exact_inputs_fails_a_strict_comparison():
+    assert result(lambda x: R(x, "<", x), 1) is result(lambda x: R(x, ">", x), 1) is Result.VIOLATED
+
+
+def test_a_later_conclusion_can_fail():
+    assert result(lambda x: R(x, "==", x) & R(x, "==", 2), 1) is Result.VIOLATED
+
+
 def test_rounding_is_not_a_counterexample():
     assert result(lambda x: R((x + 1e17) - 1e17, "==", x), 1) is Result.HOLDS
     assert result(lambda x: R(np.sqrt(x) ** 2, "<=", x), 2) is Result.HOLDS
 
 
-def test_rounding_does_not_hide_a_counterexample():
-    assert result(lambda x: R((x + 1e17) - 1e17, "==", 0), 1) is Result.VIOLATED
+@pytest.mark.parametrize(("comparison", "x"), [("==", 1), ("<=", 1), (">=", -1)])
+def test_rounding_does_not_hide_a_counterexample(comparison, x):
+    assert result(lambda x: R((x + 1e17) - 1e17, comparison, 0), x) is Result.VIOLATED
 
 
 def test_the_rounding_of_a_computed_constant_is_not_a_counterexample():
@@ -96,6 +105,8 @@ def test_nan_is_not_a_pass():
     assert result(lambda x: R(np.sqrt(x), "<=", 9), -1) is Result.DOUBTFUL
     assert result(lambda x: R(x, "==", x), np.nan) is Result.DOUBTFUL
     assert result(lambda x: R(x, "==", x).given(R(1 / x, ">", 0)), 0) is Result.DOUBTFUL
+    assert result(lambda x: R(0, "<", 1).given(R(x, ">", 0)), np.nan) is Result.DOUBTFUL
+    assert tried(lambda x: R(np.log(x), "<=", 9), x=np.array([1, -1])).result is Result.DOUBTFUL
 
 
 @pytest.mark.parametrize("option", ["exists", "approximate"])
@@ -160,7 +171,7 @@ def test_an_overflowing_premise_is_settled_by_balls():
 
 
 def test_finite_floats_with_an_unknown_error_decide_nothing():
-    found = tried(lambda x: R(1 / ((x + 1e17) - 1e17 + 1), ">", 0.9), x=1)
+    found = tried(lambda x: R(1 / ((x + 1e17) - 1e17 + 1), ">", 0.9), x=np.ones(2001))
     assert found.result is Result.VIOLATED
 
 
@@ -183,6 +194,8 @@ def test_a_residual_is_measured_by_the_terms_that_cancelled():
     found = tried(lambda x: R(x + 0.1 - x, "==", 0.1) & R(x, "==", x), x=1e6)
     assert found.result is Result.HOLDS
     assert 1e-18 < found.residual < 2.3e-16
+    assert tried(lambda x: R(0.1, "==", x + 0.1 - x), x=1e6) == found
+    assert tried(lambda x: R(x + 1, "==", 1 + x), x=1).residual == 0
 
 
 def test_rows_must_be_positive_and_a_function_is_tried_as_given():
