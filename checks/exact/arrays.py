@@ -28,7 +28,7 @@ Operation = Callable[..., Any]
 OPERATIONS: dict[str, Operation] = {}
 _OPTIONS_WITHOUT_EFFECT = ("device", "requires_grad", "order", "subok", "check_finite")
 _GIVE_NO_TENSORS = (
-    *("math.", "scipy.", "builtins.float", "numpy.array", "numpy.asarray"),
+    *("math.", "scipy.", "sklearn.", "builtins.float", "numpy.array", "numpy.asarray"),
     *("torch.Tensor.numpy", "torch.Tensor.item"),
 )
 
@@ -141,6 +141,8 @@ class Array:
     def __int__(self) -> int:
         return int(cast(Array(self.entries), int).item())
 
+    __trunc__ = __int__
+
     def __round__(self, digits: int | None = None) -> Any:
         rounded = call("numpy.round", self, digits or 0)
         return int(rounded) if digits is None else rounded
@@ -173,7 +175,7 @@ class Array:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = f"numpy.{ufunc.__name__}"
-        name = name if name in OPERATIONS else f"scipy.special.{ufunc.__name__}"
+        name = name if hasattr(np, ufunc.__name__) else f"scipy.special.{ufunc.__name__}"
         return call(name if method == "__call__" else f"{name}.{method}", *inputs, **options)
 
     def __array_function__(self, function: Any, _types: Any, arguments: Any, options: Any) -> Any:
@@ -188,6 +190,7 @@ class Array:
             return getattr(Tensor(entries_of(arguments[0])), name)(*arguments[1:])
         functional = f"torch.nn.functional.{name}"
         name = functional if functional in OPERATIONS else f"torch.{name}"
+        name = "torch.Tensor.to" if name == "torch.to" else name
         return call(name, *arguments, **(options or {}))
 
 

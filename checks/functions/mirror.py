@@ -1,16 +1,27 @@
 """A copy of a user's function in which library calls and float constants are replaced.
 
 The copy runs the same bytecode, so it needs no source. The original is never changed. Helpers,
-closures, partials, callable objects and imports inside the function are copied as they are met.
+closures, partials, objects and imports inside the function are copied as they are met.
 """
 
 import builtins
 import copy
+import inspect
 import sys
+from argparse import Namespace
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from functools import partial
-from types import CellType, CodeType, FrameType, FunctionType, MethodType, ModuleType, new_class
+from types import (
+    CellType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+    new_class,
+)
 from typing import Any, Protocol
 
 import numpy as np
@@ -37,7 +48,7 @@ class Numbers(Protocol):
     def owns(self, value: Any) -> bool: ...
 
     def lookalike(self, value: Any) -> Any:
-        """What `isinstance` should see in place of a value that it owns."""
+        """What `isinstance`, `type` and `hasattr` should see in place of a value that it owns."""
 
     def as_written(self, value: Any) -> Any:
         """The float that `constant` made `value` from, or else `value`."""
@@ -51,15 +62,15 @@ class Mirror:
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._scopes: dict[int, _Scope] = {}
         self._names: dict[int, str] = {}
+        self._classes: dict[int, type] = {}  # The original of each copied class.
         self._modules_seen = 0
-        self.builtins = vars(builtins) | {
-            "__import__": self._import,
-            "isinstance": self._isinstance,
-        }
+        self.builtins = vars(builtins) | {"__import__": self._import}
+        for function in (isinstance, hasattr, type):
+            self.builtins[function.__name__] = _Inspector(self, function, None)
         for name in numbers.names:
             if name.startswith("builtins."):
                 short = name.removeprefix("builtins.")
-                self.builtins[short] = _StandIn(self, getattr(builtins, short), name)
+                self.builtins[short] = self.copy(getattr(builtins, short))
 
     def copy(self, value: Any) -> Any:
         if value is None or isinstance(value, int | str) or self.numbers.owns(value):
@@ -85,13 +96,18 @@ class Mirror:
             return type(value)((key, self.copy(item)) for key, item in value.items())
         if isinstance(value, staticmethod | classmethod):
             return type(value)(self.copy(value.__func__))
-        return self._callable(value) if callable(value) or value is np.r_ else value
+        if isinstance(value, property):
+            return property(self.copy(value.fget), self.copy(value.fset))
+        if callable(value) or value is np.r_:
+            return self._callable(value)
+        holds_settings = isinstance(value, SimpleNamespace | Namespace) or _is_users(type(value))
+        return self._instance(value) if holds_settings and hasattr(value, "__dict__") else value
 
     def _callable(self, value: Any) -> Any:
         if name := self._name_of(value):
             return _StandIn(self, value, name)
         if value is getattr(sys.modules.get("torch"), "is_tensor", None):
-            return partial(self._isinstance, classes=sys.modules["torch"].Tensor)
+            return _Inspector(self, value, None)
         if isinstance(value, Dissimilarity):
             return self.copy(value.formula)
         if isinstance(value, partial):
@@ -111,7 +127,11 @@ class Mirror:
         # Such as lru_cache, numba.njit and torch.no_grad, which leave the result as it was.
         wrapped = getattr(value, "__wrapped__", None)
         if isinstance(wrapped, FunctionType) and not _is_library(wrapped.__module__):
-            return self.copy(wrapped)
+            if hasattr(value, "dispatch"):  # functools.singledispatch
+                return lambda x, *rest, **options: self.copy(value.dispatch(type(self.seen(x))))(
+                    x, *rest, **options
+                )
+            return value if inspect.isgeneratorfunction(wrapped) else self.copy(wrapped)
         is_numeric = _package(getattr(value, "__module__", None)) in _NUMERIC_LIBRARIES
         return _StandIn(self, value, None) if is_numeric else value
 
@@ -148,22 +168,28 @@ class Mirror:
 
     def _class(self, cls: type) -> type:
         """A subclass with copies of the methods that the user wrote."""
+        if not _is_users(cls) or id(cls) in self._classes:
+            return cls
         written = [base for base in reversed(cls.__mro__) if not _is_library(base.__module__)]
-        if not written or _package(cls.__module__) in ("headproof", "scipy"):
-            return cls
-        if issubclass(cls, BaseException) or type(cls).__module__ == "enum":
-            return cls
         members = {name: member for base in written for name, member in vars(base).items()}
         copied = {
             name: self.copy(member)
             for name, member in members.items()
-            if not name.startswith("__") or name in ("__call__", "__init__")
+            if not name.startswith("__") or name in ("__call__", "__init__", "__post_init__")
         }
-        return new_class(cls.__name__, (cls,), None, lambda body: body.update(copied, __slots__=()))
+        twin = new_class(cls.__name__, (cls,), None, lambda body: body.update(copied, __slots__=()))
+        self._classes[id(twin)] = cls
+        return twin
 
     def _instance(self, instance: Any) -> Any:
-        twin = copy.copy(instance)
-        object.__setattr__(twin, "__class__", self.copy(type(instance)))
+        try:
+            twin = copy.copy(instance)
+            if twin is not instance and _is_users(type(instance)):
+                object.__setattr__(twin, "__class__", self.copy(type(instance)))
+        except Exception:  # It holds a file or a lock, say. The original refuses our numbers.
+            return instance
+        if twin is instance:
+            return instance
         self._remember(instance, twin)
         vars(twin).update({name: self.copy(value) for name, value in vars(instance).items()})
         return twin
@@ -180,15 +206,18 @@ class Mirror:
     def _import(self, *arguments: Any, **options: Any) -> Any:
         return self.copy(builtins.__import__(*arguments, **options))
 
-    def _isinstance(self, value: Any, classes: Any) -> bool:
-        seen = self.numbers.lookalike(value) if self.numbers.owns(value) else value
-        return isinstance(seen, self.restored(classes))
+    def seen(self, value: Any) -> Any:
+        """A value of the type that the original would hold in its place."""
+        value = self.numbers.as_written(value)
+        return self.numbers.lookalike(value) if self.numbers.owns(value) else value
 
     def restored(self, value: Any) -> Any:
         """`value` as the user wrote it, for code that is not copied."""
         if type(value) in (list, tuple):
             return type(value)(map(self.restored, value))
-        return value.original if isinstance(value, _StandIn) else self.numbers.as_written(value)
+        if isinstance(value, _StandIn):
+            return value.original
+        return self._classes.get(id(value), self.numbers.as_written(value))
 
 
 class _Scope(dict[str, Any]):
@@ -256,6 +285,14 @@ class _StandIn:
         return attribute
 
 
+class _Inspector(_StandIn):
+    """Asks what a value is, and gets the answer that the original would."""
+
+    def __call__(self, value: Any, /, *rest: Any) -> Any:  # type: ignore[override]
+        mirror = self.mirror
+        return mirror.copy(self.original(mirror.seen(value), *mirror.restored(rest)))
+
+
 def is_copied(frame: FrameType) -> bool:
     return isinstance(frame.f_globals, _Scope)
 
@@ -266,6 +303,13 @@ def _package(module: str | None) -> str:
 
 def _is_library(module: str | None) -> bool:
     return _package(module) in _LIBRARIES or str(module).startswith("headproof.theory.terms")
+
+
+def _is_users(cls: type) -> bool:
+    """Whether its methods are copied."""
+    if _is_library(cls.__module__) or _package(cls.__module__) in ("headproof", "scipy"):
+        return False
+    return not issubclass(cls, BaseException) and type(cls).__module__ != "enum"
 
 
 def _dispatches(function: Any) -> bool:

@@ -151,6 +151,8 @@ class _Symbols:
         return isinstance(value, Term)
 
     def lookalike(self, value: Term) -> Any:
+        if value.op is Op.CONSTANT:
+            return 0.0
         return np.zeros(1) if value.ndim else np.float64()
 
     def as_written(self, value: Any) -> Any:

@@ -7,8 +7,9 @@ from headproof.checks.exact.libraries import (
     numpy_ufuncs,
     python,
     scipy,
+    sklearn,
     torch,
 )
 
-for _library in (numpy_ufuncs, numpy_arrays, numpy_reductions, python, scipy, torch):
+for _library in (numpy_ufuncs, numpy_arrays, numpy_reductions, python, scipy, sklearn, torch):
     OPERATIONS.update(_library.OPERATIONS)

@@ -11,19 +11,30 @@ from headproof.checks.exact.arrays import Array, Operation, cast, entries_of, ex
 
 
 def _rearranging(function: Operation) -> Operation:
-    """NumPy only moves the entries about, and may add zeros."""
-    return lambda a, *rest, **options: _from_objects(function(entries_of(a), *rest, **options))
+    """NumPy only moves the entries about, and may add zeros. A view stays a view."""
+
+    def rearrange(a: Any, *rest: Any, **options: Any) -> Any:
+        def held(part: Any) -> Any:
+            return Array(part) if np.may_share_memory(part, entries) else exact(part)
+
+        entries = entries_of(a)
+        result = function(entries, *rest, **options)
+        return list(map(held, result)) if isinstance(result, list) else held(result)
+
+    return rearrange
 
 
 def _joining(function: Operation) -> Operation:
     def join(parts: Any, *rest: Any, **options: Any) -> Any:
-        return _from_objects(function([entries_of(part) for part in parts], *rest, **options))
+        return exact(function([entries_of(part) for part in parts], *rest, **options))
 
     return join
 
 
-def _from_objects(result: Any) -> Any:
-    return [exact(part) for part in result] if isinstance(result, list) else exact(result)
+def _spreading(function: Operation) -> Operation:
+    return lambda *arrays, **options: [
+        Array(part) for part in function(*map(entries_of, arrays), **options)
+    ]
 
 
 def _by_order(function: Operation) -> Operation:
@@ -43,7 +54,8 @@ def _reordering(indices_of: Operation) -> Operation:
 
 
 def _array(a: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Any:
-    array = Array(np.array(entries_of(a), copy=copy or None, ndmin=ndmin))
+    always = getattr(copy, "value", copy) == 1  # SciPy passes a member of an enum.
+    array = Array(np.array(entries_of(a), copy=always or None, ndmin=ndmin))
     return array if dtype is None else cast(array, dtype)
 
 
@@ -92,6 +104,32 @@ def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
     return np.searchsorted(together[: len(a)], together[len(a) :], side).reshape(exact(v).shape)[()]
 
 
+def _interp(x: Any, xp: Any, fp: Any) -> Any:
+    x, xp, fp = exact(x), exact(xp), exact(fp)
+    widths = np.diff(xp)
+    if not np.all(widths > 0):
+        raise ValueError("the points must increase")
+    return fp[0] + _clip((x[..., None] - xp[:-1]) / widths, 0, 1) @ np.diff(fp)
+
+
+def _digitize(x: Any, bins: Any, right: bool = False) -> Any:
+    together = ranks(np.append(exact(bins), x))
+    places = np.digitize(together[len(bins) :], together[: len(bins)], right)
+    return places.reshape(exact(x).shape)[()]
+
+
+def _apply_along_axis(function: Operation, axis: int, a: Any) -> Any:
+    if exact(a).ndim != 2:
+        raise ValueError("only a matrix is supported")
+    results = exact([function(line) for line in np.moveaxis(exact(a), axis, 1)])
+    return results if axis % 2 else results.T
+
+
+def _assert_allclose(actual: Any, desired: Any, rtol: Any = 1e-7, atol: Any = 0) -> None:
+    if not np.all(_isclose(actual, desired, rtol, atol)):
+        raise AssertionError
+
+
 def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
     near = abs(exact(a) - b) <= atol + rtol * abs(exact(b))
     return near & np.isfinite(exact(b)) | (exact(a) == b)
@@ -125,7 +163,7 @@ def _to_list(a: Array) -> Any:
 
 _REARRANGING = """reshape ravel squeeze expand_dims transpose swapaxes moveaxis flip roll take
     take_along_axis repeat tile delete copy atleast_1d atleast_2d broadcast_to diag diagonal triu
-    tril split array_split"""
+    tril split array_split flipud fliplr"""
 _BY_NAME: dict[str, Operation] = {
     **{name: _rearranging(getattr(np, name)) for name in _REARRANGING.split()},
     **{n: _joining(getattr(np, n)) for n in ("concatenate", "stack", "hstack", "vstack")},
@@ -134,6 +172,7 @@ _BY_NAME: dict[str, Operation] = {
         name: _by_support(getattr(np, name))
         for name in ("all", "any", "nonzero", "flatnonzero", "count_nonzero")
     },
+    **{name: _spreading(getattr(np, name)) for name in ("broadcast_arrays", "meshgrid")},
     **dict.fromkeys(("asarray", "asanyarray", "ascontiguousarray"), partial(_array, copy=False)),
     **dict.fromkeys(("float64", "float32", "longdouble", "real"), exact),
     **dict.fromkeys(("zeros", "empty"), lambda shape, dtype=None: _full(shape, 0, dtype)),
@@ -169,6 +208,13 @@ _BY_NAME: dict[str, Operation] = {
     "sort": _reordering(np.argsort),
     "partition": _reordering(np.argpartition),
     "searchsorted": _searchsorted,
+    "digitize": _digitize,
+    "interp": _interp,
+    "lexsort": lambda keys: np.lexsort([ranks(key) for key in keys]),
+    "unique": lambda a: np.ravel(exact(a))[np.unique(ranks(a), return_index=True)[1]],
+    "fill_diagonal": lambda a, val: operator.setitem(a, np.diag_indices(len(a), a.ndim), val),
+    "apply_along_axis": _apply_along_axis,
+    "testing.assert_allclose": _assert_allclose,
     "where": _where,
     "clip": _clip,
     "nan_to_num": _nan_to_num,
@@ -179,6 +225,7 @@ _BY_NAME: dict[str, Operation] = {
     "ndarray.astype": lambda a, dtype, copy=True: _array(a, dtype, copy=copy),
     "ndarray.reshape": _rearranging(np.ndarray.reshape),
     "ndarray.flatten": _rearranging(np.ndarray.flatten),
+    "ndarray.flat": np.ravel,
     "ndarray.fill": lambda a, value: operator.setitem(a, ..., value),
     "ndarray.sort": _sort_in_place,
     "ndarray.partition": lambda a, kth: operator.setitem(a, ..., np.partition(a, kth)),

@@ -37,7 +37,7 @@ def _average(a: Any, axis: Any = None, weights: Any = None) -> Any:
     if weights is None:
         return _mean(a, axis)
     if exact(weights).shape != exact(a).shape:
-        raise ValueError("the weights need the array's shape")
+        return _matmul(np.moveaxis(exact(a), axis, -1), _vector(weights)) / _sum(weights)
     return _sum(exact(a) * weights, axis) / _sum(weights, axis)
 
 
@@ -164,12 +164,14 @@ _BY_NAME: dict[str, Operation] = {
     "std": lambda *arguments, **options: np.sqrt(_variance(*arguments, **options)),
     "cov": _covariance,
     "corrcoef": _correlation,
-    "median": lambda a: _quantile(a, 0.5),
+    "nanmean": lambda a: _mean(exact(a)[~np.isnan(exact(a))]),
+    "median": along(lambda entries: _quantile(list(entries), 0.5).entries.item()),
     "quantile": _quantile,
     "percentile": lambda a, q: _quantile(a, exact(q) / 100),
     "cumsum": _accumulating("add"),
     "cumprod": _accumulating("multiply"),
     "diff": _diff,
+    "ediff1d": lambda a: _diff(np.ravel(exact(a))),
     "convolve": _convolve,
     "trace": lambda a: _sum(np.diagonal(exact(a))),
     "linalg.norm": _norm,

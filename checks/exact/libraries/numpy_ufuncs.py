@@ -75,11 +75,14 @@ def _methods(name: str, function: Callable[[Real, Real], Real]) -> dict[str, Ope
     ufunc = np.frompyfunc(function, 2, 1)
     reduction = along(partial(reduce, function))
     return {
-        f"{name}.outer": lambda a, b: Array(ufunc.outer(entries_of(a), entries_of(b))),
         f"{name}.reduce": lambda a, axis=0, **options: reduction(a, axis, **options),
         f"{name}.reduceat": lambda a, starts: Array(ufunc.reduceat(entries_of(a), starts)),
         f"{name}.accumulate": lambda a, axis=0: Array(ufunc.accumulate(entries_of(a), axis)),
     }
+
+
+def _outer(operation: Operation) -> Operation:
+    return lambda a, b: operation(exact(a)[(..., *[None] * exact(b).ndim)], b)
 
 
 def _sign(x: Real) -> Real:
@@ -126,6 +129,8 @@ _ONE_INPUT: dict[str, Operation] = {
     "expm1": lambda x: np.exp(exact(x)) - 1,
     "arctanh": lambda x: np.log((1 + exact(x)) / (1 - exact(x))) / 2,
     "degrees": lambda x: exact(x) * 45 / np.arctan(exact(1)),
+    "rad2deg": lambda x: np.degrees(exact(x)),
+    "conjugate": exact,
     "isnan": _test(math.isnan),
     "isinf": _test(math.isinf),
     "isfinite": _test(math.isfinite),
@@ -147,6 +152,8 @@ _TWO_INPUTS: dict[str, Operation] = {
     "hypot": lambda a, b: np.sqrt(exact(a) ** 2 + exact(b) ** 2),
     "logaddexp": lambda a, b: np.log(np.exp(exact(a)) + np.exp(exact(b))),
     "arctan2": _arctan2,
+    "logical_and": lambda a, b: (exact(a) != 0) & (exact(b) != 0),
+    "logical_or": lambda a, b: (exact(a) != 0) | (exact(b) != 0),
     "copysign": lambda a, b: np.where(exact(b) < 0, -1, 1) * abs(exact(a)),
     "heaviside": lambda x, at_zero: np.where(exact(x) == 0, exact(at_zero), exact(x) > 0),
 }
@@ -157,5 +164,7 @@ OPERATIONS: dict[str, Operation] = {
         *((name, _with_output(operation, 1)) for name, operation in _ONE_INPUT.items()),
         *((name, _with_output(operation, 2)) for name, operation in _TWO_INPUTS.items()),
         *(item for name, function in _BINARY.items() for item in _methods(name, function).items()),
+        *((f"{name}.outer", _outer(operation)) for name, operation in _TWO_INPUTS.items()),
+        ("logaddexp.reduce", lambda a, axis=0: np.log(np.sum(np.exp(exact(a)), axis))),
     )
 }

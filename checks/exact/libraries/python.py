@@ -54,9 +54,9 @@ def _isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0) -> bool:
     return bool(abs(a - b) <= np.maximum(rel_tol * np.maximum(abs(a), abs(b)), abs_tol))
 
 
-def _over_items(name: str) -> Operation:
+def _over_items(name: str, **options: Any) -> Operation:
     def reduction(items: Iterable[Any]) -> Any:
-        return call(f"numpy.{name}", list(items))
+        return call(f"numpy.{name}", list(items), **options)
 
     return reduction
 
@@ -83,6 +83,10 @@ OPERATIONS: dict[str, Operation] = {
     "builtins.min": _extreme(min, np.minimum),
     "statistics.mean": _over_items("mean"),
     "statistics.fmean": _over_items("mean"),
+    "statistics.geometric_mean": lambda items: np.exp(np.mean(np.log(exact(list(items))))),
+    "statistics.variance": _over_items("var", ddof=1),
+    "statistics.stdev": _over_items("std", ddof=1),
+    "statistics.correlation": lambda x, y: np.corrcoef(exact(x), exact(y))[0, 1],
     "statistics.pvariance": _over_items("var"),
     "statistics.pstdev": _over_items("std"),
 }

@@ -3,6 +3,7 @@ no entry: their own source is run, like the user's."""
 
 import math
 import sys
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from headproof.checks.exact.libraries.numpy_ufuncs import entrywise
 from headproof.checks.exact.reals import Real
 
 
-class _Correlation(NamedTuple):
+class _Test(NamedTuple):
     """The p-value has no exact version, and None fails as soon as it is used."""
 
     statistic: Any
@@ -51,8 +52,8 @@ def _erf(x: Real) -> Real:
 xlogy, rel_entr = entrywise(_xlogy, 2), entrywise(_rel_entr, 2)
 
 
-def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return np.log(np.sum(np.exp(exact(a)), axis, keepdims=keepdims))
+def logsumexp(a: Any, axis: Any = None, b: Any = 1, keepdims: bool = False) -> Any:
+    return np.log(np.sum(b * np.exp(exact(a)), axis, keepdims=keepdims))
 
 
 def softmax(x: Any, axis: Any = None) -> Any:
@@ -69,25 +70,50 @@ def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: int = 0) -> Any:
     return nats if base is None else nats / np.log(exact(base))
 
 
-def _rankdata(a: Any, method: str = "average") -> Any:
-    return sys.modules["scipy.stats"].rankdata(ranks(a), method)
+def _rankdata(a: Any, *rest: Any, **options: Any) -> Any:
+    return sys.modules["scipy.stats"].rankdata(ranks(a), *rest, **options)
 
 
-def _pearsonr(x: Any, y: Any) -> _Correlation:
-    return _Correlation(np.corrcoef(exact(x), exact(y))[0, 1])
+def _power_divergence(f_obs: Any, f_exp: Any, *, lambda_: Any = 1) -> _Test:
+    observed, power = exact(f_obs), exact(lambda_)
+    if observed.ndim != 1 or abs(np.sum(observed - f_exp)) > 1e-9 * np.sum(observed):
+        raise ValueError("only vectors with equal sums are supported")
+    if power == 0 or power == -1:
+        return _Test(
+            2 * np.sum(rel_entr(observed, f_exp) if power == 0 else rel_entr(f_exp, observed))
+        )
+    if power == 1:
+        return _Test(np.sum((observed - f_exp) ** 2 / f_exp))
+    return _Test(2 * np.sum(observed * ((observed / f_exp) ** power - 1)) / (power * (power + 1)))
 
 
-def _kendalltau(x: Any, y: Any) -> _Correlation:
+def huber(delta: Any, r: Any) -> Any:
+    inner = np.minimum(abs(exact(r)), delta)
+    return inner * (abs(exact(r)) - inner / 2)
+
+
+def _pearsonr(x: Any, y: Any) -> _Test:
+    return _Test(np.corrcoef(exact(x), exact(y))[0, 1])
+
+
+def _kendalltau(x: Any, y: Any) -> _Test:
     a, b = (np.sign(np.subtract.outer(r, r)).astype(int) for r in (ranks(x), ranks(y)))
-    return _Correlation(np.sum(a * b) / np.sqrt(exact(np.sum(a * a)) * np.sum(b * b)))
+    return _Test(np.sum(a * b) / np.sqrt(exact(np.sum(a * a)) * np.sum(b * b)))
 
 
-def _cdist(first: Any, second: Any, metric: str = "euclidean", **options: Any) -> Any:
-    return exact([[_METRICS[metric](u, v, **options) for v in exact(second)] for u in exact(first)])
+def cdist(first: Any, second: Any, metric: Any = "euclidean", **options: Any) -> Any:
+    between = _METRICS[metric] if isinstance(metric, str) else metric
+    return exact([[between(u, v, **options) for v in exact(second)] for u in exact(first)])
 
 
-def _pdist(rows: Any, metric: str = "euclidean", **options: Any) -> Any:
-    return _cdist(rows, rows, metric, **options)[np.triu_indices(len(rows), 1)]
+def _pdist(rows: Any, metric: Any = "euclidean", **options: Any) -> Any:
+    pairs = combinations(exact(rows), 2)
+    return exact([cdist([u], [v], metric, **options)[0, 0] for u, v in pairs])
+
+
+def _jensenshannon(u: Any, v: Any) -> Any:
+    p, q = u / np.sum(u), v / np.sum(v)
+    return np.sqrt(np.sum(rel_entr(p, (p + q) / 2) + rel_entr(q, (p + q) / 2)) / 2)
 
 
 def _minkowski(u: Any, v: Any, p: Any = 2) -> Any:
@@ -100,6 +126,9 @@ _METRICS: dict[str, Operation] = {
     "cityblock": lambda u, v: np.sum(abs(u - v)),
     "chebyshev": lambda u, v: np.max(abs(u - v)),
     "minkowski": _minkowski,
+    "canberra": lambda u, v: np.nansum(abs(u - v) / (abs(u) + abs(v))),
+    "braycurtis": lambda u, v: np.sum(abs(u - v)) / np.sum(abs(u + v)),
+    "jensenshannon": _jensenshannon,
     "cosine": lambda u, v: 1 - u @ v / np.sqrt((u @ u) * (v @ v)),
     "correlation": lambda u, v: 1 - _pearsonr(u, v).statistic,
 }
@@ -111,6 +140,11 @@ OPERATIONS: dict[str, Operation] = {
     "scipy.special.rel_entr": rel_entr,
     "scipy.special.kl_div": lambda x, y: rel_entr(x, y) - x + y,
     "scipy.special.entr": lambda x: -rel_entr(x, 1),
+    "scipy.special.huber": huber,
+    "scipy.special.pseudo_huber": lambda delta, r: delta * (np.hypot(exact(delta), r) - delta),
+    "scipy.special.boxcox": lambda x, power: (
+        (exact(x) ** power - 1) / power if power else np.log(x)
+    ),
     "scipy.special.expit": lambda x: 1 / (1 + np.exp(-exact(x))),
     "scipy.special.logit": lambda x: np.log(exact(x) / (1 - exact(x))),
     "scipy.special.logsumexp": logsumexp,
@@ -119,8 +153,14 @@ OPERATIONS: dict[str, Operation] = {
     "scipy.linalg.norm": lambda a, *rest, **options: np.linalg.norm(exact(a), *rest, **options),
     "scipy.stats.entropy": _entropy,
     "scipy.stats.gmean": lambda a, axis=0: np.exp(np.mean(np.log(exact(a)), axis)),
+    "scipy.stats.hmean": lambda a, axis=0: 1 / np.mean(1 / exact(a), axis),
+    "scipy.stats.chisquare": _power_divergence,
+    "scipy.stats.power_divergence": _power_divergence,
+    "scipy.integrate.trapezoid": lambda y, *rest, **options: np.trapezoid(
+        exact(y), *rest, **options
+    ),
     "scipy.stats.rankdata": _rankdata,
-    "scipy.spatial.distance.cdist": _cdist,
+    "scipy.spatial.distance.cdist": cdist,
     "scipy.spatial.distance.pdist": _pdist,
     "scipy.stats.kendalltau": _kendalltau,
     "scipy.stats.pearsonr": _pearsonr,

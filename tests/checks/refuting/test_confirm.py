@@ -143,7 +143,7 @@ def swallows(p, q):
 
 
 def takes_another_path(p, q):
-    return tv(p, q) if type(p) is np.ndarray else -1.0
+    return tv(p, q) if p.__class__ is np.ndarray else -1.0
 
 
 def fails_on_floats(p, q):
@@ -184,7 +184,7 @@ def test_a_split_is_checked_and_must_agree_with_its_floats(trial_of):
         (lambda p, q: Relation(p, ">", 0).given(Relation(0, "<", np.log(-q))), Outcome.UNDEFINED),
         (lambda p, q: Relation(p, "<", p + (1 - 2 / 3) - (p > 0.3) / 3), Outcome.TOO_CLOSE),
         (lambda p, q: Relation(takes_another_path(p, q), ">=", 0), Outcome.UNKNOWN),
-        (lambda p, q: Relation(p if type(p) is np.ndarray else p[:1], "<", 0), Outcome.UNKNOWN),
+        (lambda p, q: Relation(p if p.__class__ is np.ndarray else p[:1], "<", 0), Outcome.UNKNOWN),
     ],
 )
 def test_users_own_relations(relation, outcome, exact):

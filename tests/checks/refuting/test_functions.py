@@ -1,5 +1,7 @@
 """Loading a user's function, copying it, tracing it, and surviving it."""
 
+import contextlib
+import enum
 import functools
 import math
 import random
@@ -8,6 +10,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,7 +115,30 @@ class Scaled:
         return self.between(p, q)
 
 
+class Unit(enum.Enum):
+    NATS = 1.0
+
+
+class Holder:
+    unit = Unit.NATS
+
+    @property
+    def between(self):
+        return lambda p, q: self.unit.value * kl(p, q)
+
+
+@contextlib.contextmanager
+def quietly():
+    yield
+
+
+def in_a_context(p, q):
+    with quietly():
+        return kl(p, q)
+
+
 TABLE = {"kl": [kl]}
+HOLDER = Holder()
 
 
 @pytest.mark.parametrize(
@@ -127,6 +153,8 @@ TABLE = {"kl": [kl]}
         Scaled(0.3),
         Scaled(0.3).between,
         lambda p, q: Scaled(2.0)(p, q),
+        lambda p, q: HOLDER.between(p, q),
+        in_a_context,
         lambda p, q: TABLE["kl"][0](p, q),
         functools.partial(lambda d, p, q: d(p, q), dissimilarity("kl")),
     ],
@@ -136,6 +164,31 @@ def test_every_way_of_writing_a_function_is_confirmed(function, trial_of):
     trial = trial_of(function, "symmetric", p="1/2 1/4 1/4", q="1/3 1/3 1/3")
     assert trial.outcome is Outcome.VIOLATED, trial.reason
     assert function(P, Q) == before
+
+
+@functools.singledispatch
+def guard(row):
+    return 0
+
+
+guard.register(np.ndarray, lambda row: 1e-9)
+SETTINGS = SimpleNamespace(share=1e-17)
+
+
+@pytest.mark.parametrize(
+    ("shift", "is_negative"),
+    [
+        (lambda p: guard(p), True),
+        (lambda p: 1e-9 * (type(p) is np.ndarray), True),
+        (lambda p: 1e-9 * (type(p) is not np.ndarray or type(SETTINGS.share) is not float), False),
+        (lambda p: 1e-9 * (not hasattr(p, "__array_interface__")), False),
+        (lambda p: 1e-9 * (not isinstance(HOLDER, Holder) or type(HOLDER) is not Holder), False),
+        (lambda p: 1 - (1 - SETTINGS.share) - SETTINGS.share, False),
+    ],
+)
+def test_the_copy_does_not_stray_by_less_than_floats_would_show(shift, is_negative):
+    [verdict] = refute(lambda p, q: tv(p, q) - shift(p), "nonnegative", **QUICK).values()
+    assert verdict.status in (("refuted",) if is_negative else ("proved", "not_refuted"))
 
 
 def catches(p, q):
@@ -152,7 +205,7 @@ def catches(p, q):
         lambda p, q: tv(p, q) + (len(p) == 777),
         lambda p, q: tv(p, q) if p.size < 777 else -1,
         lambda p, q: tv(p, q) + 1e-9 * p[1],
-        lambda p, q: tv(p, q) + (type(p) is np.ndarray),
+        lambda p, q: tv(p, q) + (p.__class__ is np.ndarray),
         lambda p, q: tv(np.asarray(p, dtype=int), q),
         lambda p, q: np.linalg.norm(np.outer(p, q), 2),
         lambda p, q: p - q,

@@ -8,10 +8,12 @@ import statistics
 
 import numpy as np
 import pytest
+import scipy.integrate
 import scipy.linalg
 import torch
 from scipy import special, stats
 from scipy.spatial import distance
+from sklearn import metrics, preprocessing
 
 from headproof.checks.exact import reals
 from headproof.checks.exact.reals import CannotEvaluate
@@ -21,6 +23,7 @@ from headproof.checks.witnesses.subject import Subject
 SCOPE = {
     **{module.__name__: module for module in (copy, functools, math, statistics, torch, scipy)},
     **{"np": np, "F": torch.nn.functional, "special": special, "stats": stats, "d": distance},
+    **{"metrics": metrics, "pairs": metrics.pairwise, "normalize": preprocessing.normalize},
     "W": np.array([0.5, 1.5, 2.0, 1 / 3, 0.1]),
     "TW": torch.tensor([0.5, 1.5, 2.0, 0.25, 0.1], dtype=torch.float64),
 }
@@ -60,6 +63,13 @@ NUMPY = """
     np.trapezoid(np.abs(p - q)) + np.geomspace(1.0, 0.1, 5) * p + np.logspace(0, 1, 5) * q
     np.add.reduceat(p, [0, 2]).max() + np.select([p > q], [p], 0.5) + np.heaviside(p - q, 0.5)
     p[sorted(set(np.argsort(p)[-2:]) | set(np.argsort(q)[-2:]))].sum() + np.gradient(q)
+    np.nanmean(np.log(p - q)) + np.median([p, q, p * q], axis=0) + np.average([p, q], axis=0, weights=[1, 3])
+    np.interp(np.linspace(0, 1.1, 5), np.cumsum(p), q) + np.digitize(p, [0.1, 0.2]) + np.lexsort((p, q > 0.2))
+    np.unique(np.r_[p, p]) + np.flipud(p) + np.ediff1d(q).max() + np.logaddexp.reduce(p) + np.rad2deg(q) + sum(p.flat)
+    np.greater.outer(p, q).sum(0) + np.meshgrid(p, q)[1][:, 0] + np.broadcast_arrays(p[0], q)[0] + np.logical_and(p, q > 0.2)
+    np.apply_along_axis(np.cumsum, 0, np.stack([p, q]))[1] + np.apply_along_axis(lambda x: x / x[0], 1, [p, q])[1]
+    (np.fill_diagonal(m := np.outer(p, q), 0) or np.testing.assert_allclose(p.sum(), 1) or m).sum(0) + np.conj(q)
+    np.clip(p.reshape(1, -1), 0.15, 1, out=p.reshape(1, -1)).sum() + p
 """
 PYTHON = """
     sum(a * math.log(a / b, 2) for a, b in zip(p, q)) + math.log2(p[0]) + math.exp(q[0])
@@ -69,6 +79,7 @@ PYTHON = """
     round(p[1], 2) + round(7 * q[2]) + int(9 * p[0]) + math.isclose(p[0], q[0]) + math.isnan(p[0])
     sorted(p)[1] + min(float("inf"), float(q[0])) + pow(p[0], 2) + isinstance(p, np.ndarray)
     statistics.mean(p * q) + statistics.pstdev(q) + functools.reduce(lambda a, b: a * b + b, p)
+    statistics.stdev(p) + statistics.variance(q) + statistics.correlation(p, q) + statistics.geometric_mean(p) + math.trunc(9 * p[0])
 """
 SCIPY = """
     special.rel_entr(p, q) + special.kl_div(p, q) + special.entr(p) + special.xlogy(p, q)
@@ -81,6 +92,14 @@ SCIPY = """
     d.euclidean(p, q) + d.sqeuclidean(p, q) + d.cityblock(p, q) + d.chebyshev(p, q)
     d.minkowski(p, q, 3, w=W) + d.braycurtis(p, q) + d.hamming(p, q) + d.seuclidean(p, q, W)
     d.mahalanobis(p, q, np.eye(5)) + d.cdist([p], [q], "cityblock")[0, 0] + d.pdist([p, q])[0]
+    sum(d.cdist([p], [2 * q], name)[0, 0] for name in ("canberra", "braycurtis", "jensenshannon")) + d.pdist([p, q, p * q], d.cosine)[1]
+    special.huber(0.1, p - q) + special.pseudo_huber(0.1, p - q) + special.boxcox(p, 0.5) + special.boxcox(q, 0) + special.logsumexp(p, b=q)
+    stats.chisquare(p, q)[0] + sum(k * stats.power_divergence(p, q, lambda_=x).statistic for k, x in enumerate((2, 0, -1, 0.25), 1))
+    stats.hmean([p, q]) + stats.rankdata(-p, "ordinal", axis=-1) + scipy.integrate.trapezoid(p)
+    pairs.cosine_similarity([p], [q]) + pairs.cosine_distances([p, q])[0, 1] + pairs.euclidean_distances(p[None], q[None]) + pairs.manhattan_distances([p], [q])
+    metrics.pairwise_distances([p], [q], metric="l1") + pairs.rbf_kernel([p], [q], gamma=2.0) + pairs.laplacian_kernel([p], [q])
+    metrics.mean_squared_error(p, q) + metrics.mean_absolute_error(p, q) + metrics.root_mean_squared_error(p, q)
+    normalize([p]) + normalize([p - q], "l1") + normalize(np.stack([p, q]), "max", axis=0)[0] + normalize([q * 1e-16]) * 1e16
 """
 TORCH = """
     (p - q).abs().sum() + p.log().mean() + q.sqrt().amax() + p.pow(3).prod() + q.clamp(0.15, 0.25)
@@ -102,6 +121,13 @@ TORCH = """
     p.sum(dim=-1, keepdim=True) + q.masked_fill(p > q, 0.5) + torch.gather(p, 0, q.argsort()) + torch.lerp(p, q, 0.25)
     torch.as_tensor(p.numpy() * q.cpu().numpy()) + p.sum().item() + torch.is_tensor(p) + torch.equal(p, q)
     F.cross_entropy(q.log(), p) + torch.distributions.kl_divergence(torch.distributions.Categorical(probs=p), torch.distributions.Categorical(q))
+    p.new_ones(5) + p.new_zeros((5,)) + p.new_full((5,), 0.25) + p.new_tensor(2.0) + p.clone().zero_() + p.clone().copy_(q) + p.clone().fill_(0.5)
+    p[:, None].expand(-1, 2).sum(1) + p[0].expand_as(q) + q.repeat(2)[2:7] + p.index_select(0, q.argsort()) + q.masked_select(p > q).sum()
+    torch.zeros_like(p).scatter(0, q.topk(2).indices, p[:2]) + p.clone().scatter_(-1, q.topk(2).indices, 0.5) + p.view_as(q) + p.nonzero()[:, 0]
+    torch.split(p, [1, 4])[1].sum() + q.chunk(2)[0].prod() + torch.stack([p, q]).unbind()[1] + p.narrow(0, 1, 2).sum() + p.unfold(0, 2, 1)[1, 1]
+    F.binary_cross_entropy(q, p) + F.softplus(90 * p) + F.pad(p, (1, 0))[:5] + F.softmax(q) + torch.special.log_softmax(p, 0) + torch.special.logit(q)
+    torch.mean(p, 0, True) + q.sum(axis=0) + torch.linalg.vecdot(p, q) + torch.logcumsumexp(p, 0) + q.cummax(0).values + p.kthvalue(2)[0]
+    torch.searchsorted(p.cumsum(0), q) + torch.trapz(p) + torch.cov(torch.stack([p, q]))[0, 1] + torch.arange(5).to(p) / 4 + p.roll(shifts=1) + p.bool()
 """
 P, Q = "19/47 3/47 13/47 7/47 5/47", "6/53 17/53 11/53 15/53 4/53"
 
@@ -140,7 +166,8 @@ def test_the_exact_value_is_the_float_value(expression, tensors, exact):
         "np.linalg.eigvalsh(np.outer(p, q))",
         "np.linalg.norm(np.outer(p, q), 2)",
         "np.frombuffer(p.tobytes())",
-        "np.interp(p, [0, 1], [0, 2])",
+        "np.interp(p, [1, 0], [0, 2])",
+        "torch.tensor(p).narrow(0, 0, 5).add_(1).numpy()",
         "np.ndarray.sum(p)",
         "float(f'{p[0]:.2f}')",
         "len(set(p))",
