@@ -172,7 +172,7 @@ def _written_ids(lines: Iterator[str], name: str) -> Record:
 
 def _array_ids(name: str) -> Record:
     try:
-        array = np.load(name, mmap_mode="r", allow_pickle=False)
+        array = np.lib.format.open_memmap(name, mode="r")
     except (OSError, ValueError, EOFError):
         raise InputError(f"{name} is not a NumPy file of integers: pass one, by its path") from None
     for start in range(0, array.size, _CHARACTERS_PER_READ):

@@ -33,7 +33,8 @@ def csv_records(lines: Iterator[str], name: str, field: str | None) -> Iterator[
         if holds_ids(column):
             yield ids_record(cells, column, where)
         else:
-            yield record(_text_or_ids(cells.get(column, "")), where)
+            cell = cells.get(column, "")
+            yield record(cell if find_field([column], "text") else _text_or_ids(cell), where)
 
 
 def csv_rows(
@@ -70,13 +71,18 @@ def _find_header(top: list[str], name: str, field: str | None) -> tuple[int, str
     for index, line in enumerate(top):
         for separator in _SEPARATORS:
             cells = _cells(line, separator)
-            above = _cells(top[index - 1], separator) if index else []
-            # Under a full row, the field's name is only a value in some column.
-            is_in_body = len(above) == len(cells) > 1 and all(above)
-            if find_field(cells, field) is not None and not is_in_body:
+            if find_field(cells, field) is not None and not _is_in_body(top, index, separator):
                 return index, separator if len(cells) > 1 else _NO_SEPARATOR, cells
     first = next(line for line in top if line.strip())
     raise no_field(max((_cells(first, sep) for sep in _SEPARATORS), key=len), field, name)
+
+
+def _is_in_body(top: list[str], index: int, separator: str) -> bool:
+    """Whether a full row stands above this line. A data frame leaves its first column unnamed."""
+    width = len(_cells(top[index], separator))
+    above = itertools.takewhile(str.strip, reversed(top[:index]))
+    rows = (_cells(line, separator) for line in above)
+    return any(len(row) == width > 1 and all(row[1:]) for row in rows)
 
 
 def _cells(line: str, separator: str, *, spaced: bool = True) -> list[str]:
@@ -105,5 +111,6 @@ def parquet_records(stream: io.BufferedReader, name: str, field: str | None) -> 
         for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
             where = f"{name}, row {number}"
             yield ids_record(row, column, where) if is_ids else record(row[column], where)
-    except (pyarrow.ArrowException, UnicodeDecodeError) as error:
-        raise InputError(f"{name} is not valid Parquet ({error}): save it again") from None
+    except (pyarrow.ArrowException, OSError, OverflowError, UnicodeDecodeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{name} is not valid Parquet ({cause}): save it again") from None

@@ -139,7 +139,7 @@ def test_one_column_needs_no_quotes_around_commas(tmp_path):
         ("a.jsonl", '{"input_ids": [0, 17], "n": 2}\n{"input_ids": [5, 9], "n": 2}'),
         ("a.jsonl", "[0, 17]\n[5, 9]"),
         ("a.csv", 'n,input_ids\n2,"[0, 17]"\n2,"[5, 9]"'),
-        ("a.csv", 'n,text\n2,"[0, 17]"\n2,"[ 5\n  9]"'),
+        ("a.csv", 'n,input_ids\n2,"[ 0\n 17]"\n2,[5 9]'),
         ("a.csv", "input_ids\n0 17\n5\n[9]"),
         ("a.csv", "input_ids;attention_mask\n[0 17 3];[1 1 0]\n;\n[3 5 9];[0 1 1]"),
         ("a.jsonl", '{"input_ids": ["0", "17"]}\n{"input_ids": null}\n{"input_ids": "5 9"}'),
@@ -148,6 +148,11 @@ def test_one_column_needs_no_quotes_around_commas(tmp_path):
 )
 def test_token_ids(tmp_path, name, content):
     assert read(saved(tmp_path, name, content)) == [0, 17, 5, 9]
+
+
+def test_a_list_in_a_cell_is_ids_unless_its_column_is_called_text(tmp_path):
+    path = saved(tmp_path, "a.csv", 'tokens,text\n[ 5 19],"[1, 2]"')
+    assert (read(path, "tokens"), read(path)) == ([5, 19], "[1, 2]")
 
 
 def test_token_ids_in_an_array(tmp_path):
@@ -172,6 +177,7 @@ def test_numbers_in_a_text_file_are_text_with_a_warning(tmp_path, capsys):
         ("a.csv", "title;body\na;b", None, "--text-field.*'title', 'body'"),
         ("a.csv", "title,body\na,b", "bdy", "did you mean 'body'"),
         ("a.csv", "kind,body\ntext,a\nimage,b", None, "--text-field.*'kind', 'body'"),
+        ("a.csv", ",body,kind\n0,a,\n1,b,text\n2,c,image", None, "--text-field.*'body', 'kind'"),
         ("a.csv", "text,text\na,b", None, "two fields"),
         ("a.csv", "id,text\n1,yes, and", None, "line 2 has 3 cells"),
         ("a.csv", 'id,text\n1,"never closed\n2,b', None, "close each quoted cell"),
@@ -188,6 +194,7 @@ def test_numbers_in_a_text_file_are_text_with_a_warning(tmp_path, capsys):
         ("a.ids", "1 2.5", None, "line 1.*not a token id"),
         ("a.ids", "9" * 5000, None, "not a token id"),
         ("a.npy", "junk", None, "not a NumPy file"),
+        ("a.npy", b"PK\x05\x06" + bytes(18), None, "not a NumPy file"),
         ("a.parquet", "junk", None, "not valid Parquet"),
     ],
     ids=lambda value: str(value)[:20],
