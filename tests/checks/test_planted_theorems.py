@@ -1,6 +1,7 @@
 """A wrong version of every theorem: random heads must refute it, and no prover may accept it."""
 
 from dataclasses import replace
+from functools import wraps
 
 import numpy as np
 import pytest
@@ -154,23 +155,44 @@ WRONG = {
 }
 
 
+_OPPOSITES = {"<=": ">", "<": ">=", ">=": "<", ">": "<=", "!=": "=="}
+
+
+def contradicted(clause):
+    """The relation with its first conclusion turned round, or for an equality moved by 1."""
+
+    @wraps(clause.relation)
+    def relation(**inputs):
+        true = clause.relation(**inputs)
+        if true.comparison == "==":
+            return replace(true, left=true.left + 1)
+        return replace(true, comparison=_OPPOSITES[true.comparison])
+
+    return relation
+
+
 def planted(id):
     """The first clause, keeping its name and its Coq proof, but saying something false."""
-    return replace(THEOREMS[id].parts[0], relation=WRONG[id])
+    clause = THEOREMS[id].parts[0]
+    return replace(clause, relation=WRONG.get(id) or contradicted(clause))
 
 
-def test_only_a_split_may_come_without_a_planted_version():
-    assert all(id.startswith("split-") for id in THEOREMS.keys() - WRONG.keys())
+def can_be_refuted(clause):
+    return clause.relation and not any(each.exists or each.approximate for each in clause.inputs)
 
 
-@pytest.mark.parametrize("id", WRONG)
+# A new theorem needs no entry in WRONG.
+PLANTED = [id for id, each in THEOREMS.items() if id in WRONG or can_be_refuted(each.parts[0])]
+
+
+@pytest.mark.parametrize("id", PLANTED)
 def test_random_heads_refute_it(id):
     verdict = verify(planted(id)).verdict
     assert verdict.status is Status.REFUTED
     assert verdict.witness.keys() == {each.name for each in planted(id).inputs}
 
 
-@pytest.mark.parametrize("id", WRONG)
+@pytest.mark.parametrize("id", PLANTED)
 def test_no_prover_accepts_it(id):
     assert proofs_of(planted(id)) == []
 
