@@ -40,8 +40,10 @@ def self_repair(study: Study, trials: list[Trial]) -> Document:
     least = least_effect(study.margin(name))
     gains = [response for response in _responses(study, name, movers) if response.gain.low >= least]
     gains.sort(key=lambda response: -float(response.gain.value))
+    found |= {
+        method.value: total.to_dict() for method, total in study.effects(name, movers).items()
+    }
     return found | {
-        **{method: total.to_dict() for method, total in study.effects(name, movers).items()},
         "direct": study.direct_effect(name, movers).to_dict(),
         "backups": [r.to_dict() for r in gains if r.before.high >= 0 and r.after.low > 0],
         "released": [r.to_dict() for r in gains if r.before.high < 0],

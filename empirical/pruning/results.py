@@ -105,7 +105,9 @@ def judge_comparisons(
     ]
     claims = [
         # The names are checked already, and may include a user's function.
-        RuleClaim.model_construct(**keys | {"id": f"{keys['id']}:{count}", "per_layer": count})
+        RuleClaim.model_construct(
+            None, **keys | {"id": f"{keys['id']}:{count}", "per_layer": count}
+        )
         for keys in comparisons
         for count in counts
         if keys["rule"] in rules and keys["cheaper_than"]
