@@ -25,6 +25,11 @@ def stream_tokens(pieces: Iterable[str], encode: Encode) -> Iterator[list[int]]:
         pending += piece
         if len(pending) < due:
             continue
+        # Tokenising one long run is slow, so it waits until the run has ended.
+        if not _is_varied(pending[-_OVERLAP // 2 :], encode):
+            _refuse_endless_word(pending)
+            due = len(pending) + _STRETCH
+            continue
         tokens = encode(pending)
         seam = _find_seam(pending, tokens, encode)
         if seam is None:
@@ -47,11 +52,12 @@ def _find_seam(text: str, tokens: list[int], encode: Encode) -> tuple[str, int, 
     after = len(again) - before
     checked = after + before // 2
     agreed = before > 1 and 0 < checked <= len(tokens) and tokens[-checked:] == again[-checked:]
-    varied = (
-        len(overlap[_OVERLAP // 2 :].split()) >= _WORDS_AFTER_SEAM
-        or len(set(again[before:])) >= _DISTINCT_TOKENS_AFTER_SEAM
-    )
-    return (overlap, before, after) if agreed and varied else None
+    return (overlap, before, after) if agreed else None
+
+
+def _is_varied(end: str, encode: Encode) -> bool:
+    has_words = len(end.split()) >= _WORDS_AFTER_SEAM
+    return has_words or len(set(encode(end))) >= _DISTINCT_TOKENS_AFTER_SEAM
 
 
 def _common_prefix(first: list[int], second: list[int]) -> int:

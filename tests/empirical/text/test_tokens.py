@@ -55,10 +55,14 @@ def test_an_endless_text_is_read_only_as_far_as_needed(trained):
     assert longest < 20_000
 
 
-def test_an_endless_word_is_refused(monkeypatch):
+def test_an_endless_word_is_refused_before_it_is_tokenised(monkeypatch):
+    def encode(text):
+        assert len(text) < 1000
+        return [0] * len(text)
+
     monkeypatch.setattr(tokens, "_MOST_CHARACTERS_WITHOUT_SEAM", 50_000)
     with pytest.raises(InputError, match="no break"):
-        list(tokens.stream_tokens(itertools.repeat("a" * 1000), lambda text: [0] * len(text)))
+        list(tokens.stream_tokens(itertools.repeat("a" * 1000), encode))
 
 
 @pytest.mark.checkpoint
