@@ -113,7 +113,7 @@ def score_plan(
     experiment = set_up(model, protocol, Texts(None, eval_text, eval_windows))
     plan.require_fit(experiment.choosing.structure)
     scores = score(experiment, [plan.layers])
-    evaluation = experiment.evaluation_record()
+    evaluation = experiment.evaluation_record(plan)
     return {"evaluation": evaluation, "baseline": scores.baseline, "losses": scores.losses[0]}
 
 

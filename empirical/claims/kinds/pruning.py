@@ -1,7 +1,7 @@
 """What it costs to change heads: by a rule, beside other rules, or by a saved plan."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -127,14 +127,8 @@ class RuleClaim(_CostClaim):
                 subject, losses[self.rule], document["baseline"]["window_losses"], level
             )
         details = {"rule": self.rule, "per_layer": self.per_layer}
-        found = replace(found, details=found.details | details | _scored_on(document))
-        if document["evaluation"]["held_out"] or found.verdict:
-            return found
-        found = replace(found, reason="heads were chosen on windows that they are scored on")
-        if "guarded" in (self.rule, *self._rivals):  # It fits the choosing text's own loss.
-            reason = f"{found.reason}, which favours guarded: score on other text"
-            return replace(found, verdict=ClaimStatus.INCONCLUSIVE, reason=reason, windows=None)
-        return found
+        found = replace(found, details=found.details | details)
+        return _as_scored(found, document, [self.rule, *self._rivals])
 
     def _lead(self, losses: Mapping[str, list[Any]], rival: str, level: float) -> Finding:
         lead = _difference(losses[rival], losses[self.rule], level)
@@ -169,7 +163,7 @@ class PlanClaim(_CostClaim):
         document = evidence.cached("plan", compute, plan=self.plan, **self._evaluation)
         subject = f"rise in loss by the plan {self.plan.name}"
         found = self._rise(subject, document["losses"], document["baseline"], level)
-        return replace(found, details=_scored_on(document))
+        return _as_scored(found, document, [Plan.load(self.plan).origin.get("rule")])
 
 
 def _difference(first: list[Any], second: list[Any], level: float) -> Estimate:
@@ -182,6 +176,15 @@ def _difference(first: list[Any], second: list[Any], level: float) -> Estimate:
     )
 
 
-def _scored_on(document: Document) -> Document:
-    keys = ("windows", "tokens_sha256")
-    return {"evaluation": {key: document["evaluation"][key] for key in keys}}
+def _as_scored(found: Finding, document: Document, rules: Sequence[object]) -> Finding:
+    """With a record of the windows scored on, and a caveat if `rules` chose heads on them."""
+    evaluation = document["evaluation"]
+    record = {"evaluation": {key: evaluation[key] for key in ("windows", "tokens_sha256")}}
+    found = replace(found, details=found.details | record)
+    if evaluation["held_out"] or found.verdict:
+        return found
+    reason = "heads were chosen on windows that they are scored on"
+    if "guarded" not in rules:  # No other rule looks at the loss of the choosing text.
+        return replace(found, reason=reason)
+    reason += ", which favours guarded: score on other text"
+    return replace(found, verdict=ClaimStatus.INCONCLUSIVE, reason=reason, windows=None)

@@ -71,7 +71,7 @@ def test_bad_input_is_refused_before_the_weights_load(prune, arguments, words):
 @pytest.mark.parametrize("family", ["bert", "distilbert", "bart"])
 def test_an_encoder_is_refused_before_the_weights_load(prune, tmp_path, family):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": family}))
-    prune(model=tmp_path).assert_bad_input("encoder", "causal")
+    prune(model=tmp_path).assert_bad_input(f"{family} is an encoder")
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_rules_that_tie_are_not_cheaper_than_each_other(check):
     assert (check(tie).status, check(f"{tie}by = 0").status) == (1, 0)
 
 
-def test_a_saved_plan_is_kept_under_test(check, prune, tmp_path, monkeypatch):
+def test_a_saved_plan_is_kept_under_test(check, prune, options, tmp_path, monkeypatch):
     (result,) = prune("--rule", "slot", "--per-layer", 1, "--json", "--out", tmp_path).json[
         "results"
     ]
@@ -108,6 +108,9 @@ def test_a_saved_plan_is_kept_under_test(check, prune, tmp_path, monkeypatch):
         (claim,) = check(f"{subject}\nat_most = 100").json["claims"]
         assert claim["status"] == "holds"
         assert {key: claim[key] for key in result["increase"]} == pytest.approx(result["increase"])
+        assert claim["reason"] is None
+    seen = f'plan = "plans/slot-1.json"\nat_most = 100\neval_text = "{options["text"]}"'
+    assert "scored on" in check(seen).json["claims"][0]["reason"]
     monkeypatch.setattr(models, "_load_weights", lambda *_: pytest.fail("nothing was cached"))
     assert check('plan = "plans/slot-1.json"\nat_most = -100').status == 1
 
