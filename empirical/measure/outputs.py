@@ -55,7 +55,7 @@ class OutputMeter:
     def __init__(self, slots: Callable[[], Tensor]) -> None:
         self._slots = slots
         self._quick = SlotProducts(slots(), torch.float32)
-        self._slot_sizes = self._quick.own.double().norm(dim=(1, 2))
+        self._slot_sizes: Tensor = self._quick.own.double().norm(dim=(1, 2))
         # Float32 products of very small weights lose digits, or vanish.
         self._underflows = bool(((self._slot_sizes < _TINY) & slots().flatten(1).any(1)).any())
 
@@ -74,7 +74,7 @@ class OutputMeter:
 
     def _keeps_digits(self, z: Tensor, gram: Tensor, slot: Tensor) -> Tensor:
         """By window: whether every norm and distance is large beside the terms of its sum."""
-        energy = torch.linalg.vector_norm(z, dim=(1, 3), dtype=torch.float64).square()
+        energy: Tensor = torch.linalg.vector_norm(z, dim=(1, 3), dtype=torch.float64).square()
         least = _LEAST_SHARE_IN_FLOAT32 * energy[:, :, None] * self._slot_sizes
         own, norms = _diagonal(least), _diagonal(gram)
         distances = norms + norms.mT - 2 * gram

@@ -1,6 +1,7 @@
 """The measuring loop: each batch of windows goes through the model once."""
 
 import hashlib
+import json
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel
 
 from headproof.empirical.capture import LayerCapture, Structure, observe
 from headproof.empirical.measure.corpus import Integers
@@ -127,6 +129,7 @@ def _what_sums_depend_on(
     options = ("windows", "length", "first_query", "sink", "batch_size", "dtype")
     return {
         "weights": _digest(setup.structure.model) if with_weights else setup.checkpoint.name,
+        "configuration": _configuration(setup.structure.model),
         "tokens": record["tokens_sha256"],
         "rows": {id: _code_digest(measure) for id, measure in measures.items()},
         "ranks": ranks.size,
@@ -140,6 +143,12 @@ def _digest(model: torch.nn.Module) -> str:
         if not parameter.is_meta:  # Offloaded weights are not at hand.
             digest.update(parameter.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
     return digest.hexdigest()
+
+
+def _configuration(model: PreTrainedModel) -> Document:
+    """The same weights compute something else under another configuration, or with a gate."""
+    settings: Document = json.loads(model.config.to_json_string())
+    return {name: value for name, value in settings.items() if name != "transformers_version"}
 
 
 def _code_digest(measure: RowMeasure) -> str | None:

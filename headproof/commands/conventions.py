@@ -11,10 +11,24 @@ import typer
 
 from headproof import terminal
 
+
+def _require_writable(folder: Path | None) -> Path | None:
+    """So that a long run is not made for a place that cannot hold its result."""
+    if folder is not None:
+        nearest = next(
+            path for path in (folder, *folder.absolute().parents) if os.path.lexists(path)
+        )
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise typer.BadParameter(f"cannot write in {nearest}: choose another folder")
+    return folder
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of tables.")]
 Out = Annotated[
     Path | None,
-    typer.Option("--out", metavar="DIR", file_okay=False, help="Save the results in this folder."),
+    typer.Option(
+        "--out", metavar="DIR", callback=_require_writable, help="Save the results in this folder."
+    ),
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Fixes every random choice.")]
 

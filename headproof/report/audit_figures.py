@@ -44,8 +44,9 @@ def _scatter_by_id(
     for id, axes in zip(ids, all_axes, strict=True):
         drawn = [points(layer, id) for layer in layers]
         depth = np.repeat(np.arange(len(layers)), [len(xs) for xs, _ in drawn])
+        xs, ys = np.hstack(drawn)
         dots = axes.scatter(
-            *np.hstack(drawn), c=depth, cmap=SCALE, s=7, alpha=0.7, linewidths=0, rasterized=True
+            xs, ys, c=depth, cmap=SCALE, s=7, alpha=0.7, linewidths=0, rasterized=True
         )
         dots.set_clim(0, max(1, len(layers) - 1))
         axes.set(xlabel=x.format(printable(id)), ylabel=y.format(printable(id)))

@@ -84,7 +84,8 @@ def head_map(label: Document) -> Figure:
     axes.set_xscale("asinh", linear_width=typical[0])
     axes.set_yscale("asinh", linear_width=typical[1])
     depth = [int(head.split(".")[0]) for head in places]
-    dots = axes.scatter(*points.T, c=depth, cmap=SCALE, s=26, edgecolors="white", linewidths=0.5)
+    xs, ys = points.T
+    dots = axes.scatter(xs, ys, c=depth, cmap=SCALE, s=26, edgecolors="white", linewidths=0.5)
     for head, point, has_room in zip(
         places, points, _apart(np.arcsinh(points / typical)), strict=True
     ):

@@ -92,7 +92,8 @@ def with_intervals(
     value, low, high = floats([[(each or {}).get(k) for k in keys] for each in estimates]).T
     (axes.hlines if across else axes.vlines)(places, low, high, color=style["color"], linewidth=1.2)
     points = (value, places) if across else (places, value)
-    axes.plot(*points, **{"linestyle": "", "marker": "o", "markersize": 4} | style)
+    style = {"linestyle": "", "marker": "o", "markersize": 4} | style
+    axes.plot(*points, **style)
 
 
 def colour_scale() -> list[str]:

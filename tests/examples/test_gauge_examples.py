@@ -42,7 +42,8 @@ def test_the_experiment_runs_for_a_few_steps_and_resumes(experiment, tmp_path, c
 
     document = json.loads(run(as_json=True).out)
     assert document["tokens"] == 4096 and len(document["runs"]) == 4 * 3
-    assert len({run["loss"] for run in document["runs"]}) == 4 * 3
+    # After four steps the losses agree to float32's last digit, but the offsets have parted.
+    assert len({run["offsets"] for run in document["runs"]}) == 4 * 3
     for means in document["means"].values():
         assert means["loss"]["value"] < 6.9  # Guessing among 1024 tokens costs 6.93.
         assert 0 < means["sink_mass"]["value"] < 1 and means["offsets"]["value"] > 0

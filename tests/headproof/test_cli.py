@@ -44,6 +44,12 @@ def test_an_unknown_option_is_bad_input(cli, name):
     cli(name, "--nonsense").assert_bad_input("--nonsense")
 
 
+def test_a_place_that_cannot_hold_results_is_refused_before_the_work(cli, tmp_path):
+    (tmp_path / "file").touch()
+    for out in (tmp_path / "file", tmp_path / "file" / "below"):
+        cli("audit", "no-such-model", "--out", out).assert_bad_input("--out", "cannot write in")
+
+
 def test_version(cli):
     assert cli("--version").out.startswith("headproof 0.")
 

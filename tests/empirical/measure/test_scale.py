@@ -57,6 +57,7 @@ def test_the_state_of_another_run_is_refused(tiny_model, token_ids, tmp_path):
     measure(tiny_model(), token_ids(), path)
     for changed, arguments, options in [
         ("weights", (tiny_model(seed=1), token_ids()), {}),
+        ("configuration", (tiny_model(activation_function="relu"), token_ids()), {}),
         ("tokens", (tiny_model(), token_ids(seed=1)), {}),
         ("rows", (tiny_model(), token_ids()), {"rows": "tv"}),
         ("first_query", (tiny_model(), token_ids()), {"first_query": 3}),
