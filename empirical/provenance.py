@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import os
 import platform
 import re
@@ -15,9 +16,9 @@ from headproof.theory.support.documents import Document
 from headproof.theory.support.errors import InputError
 
 _LIBRARIES = ("headproof", "numpy", "scipy", "tokenizers", "torch", "transformers")
-_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
-_COMPANIONS = ("*config.json", "*.index.json", "tokenizer*", "*tokens*.json", "vocab*", "merges*")
-_COMPANIONS_BY_ENDING = ("*.model", "*.tiktoken", "*.codes", "*.py")
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_COMPANIONS = ("*config.json", "*.index.json", "*token*", "*vocab*", "merges*", "tekken.json")
+_MORE_COMPANIONS = ("adapter_model.*", "*.model", "*.codes", "*.py")
 _LARGEST_FILE_ALWAYS_HASHED = 2**30
 _SECONDS_FOR_THE_HUB = 5
 
@@ -59,8 +60,10 @@ def model_identity(model: str, revision: str | None) -> Document | None:
     The hub is asked where a branch points now. Offline, the answer is where it last pointed.
     """
     if os.path.isdir(model):  # noqa: PTH112 - never raises
-        patterns = (*_WEIGHTS, *_COMPANIONS, *_COMPANIONS_BY_ENDING)
-        return {path.name: file_sha256(path) for path in _matching(Path(model), patterns)}
+        folder = Path(model)
+        companions = _matching(folder, (*_COMPANIONS, *_MORE_COMPANIONS))
+        found = {path.name: file_sha256(path) for path in companions}
+        return {"weights": list(map(file_sha256, _weights(folder))), "companions": found}
     commit = revision if re.fullmatch("[0-9a-f]{40}", revision or "") else _commit(model, revision)
     return None if commit is None else {"name": model, "commit": commit}
 
@@ -97,8 +100,22 @@ def _commit(name: str, revision: str | None) -> str | None:
 
 
 def _weights(folder: Path) -> list[Path]:
-    """The files of the one format that transformers would load."""
-    return next(filter(None, (_matching(folder, [pattern]) for pattern in _WEIGHTS)), [])
+    """The files that transformers would load. The configuration and an index can name any."""
+    named = _entry(folder / "config.json", "transformers_weights")
+    usual = [name + ending for name in _WEIGHTS for ending in ("", ".index.json")]
+    for name in [named] if isinstance(named, str) else usual:
+        shards = _entry(folder / name, "weight_map") if name.endswith(".json") else {"": name}
+        files = {folder / str(file) for file in shards.values()} if isinstance(shards, dict) else ()
+        if found := sorted(filter(os.path.isfile, files)):
+            return found
+    return []
+
+
+def _entry(path: Path, key: str) -> object:
+    try:
+        return dict(json.loads(path.read_bytes())).get(key)
+    except (OSError, ValueError, TypeError, RecursionError):
+        return None  # Loading the model explains what is wrong with it.
 
 
 def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:

@@ -118,6 +118,23 @@ def test_the_cache_follows_weights_text_protocol_and_versions(
     assert not measures_again()
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("config.json", {"transformers_weights": "parts/one.bin"}),
+        ("pytorch_model.bin.index.json", {"weight_map": {"wte": "parts/one.bin"}}),
+    ],
+)
+def test_a_model_is_known_by_its_weights_whatever_their_name(tmp_path, name, content):
+    (tmp_path / name).write_text(json.dumps(content))
+    (tmp_path / "parts").mkdir()
+    seen = []
+    for weights in ("before", "after"):
+        (tmp_path / "parts" / "one.bin").write_text(weights)
+        seen.append(provenance.model_identity(str(tmp_path), None))
+    assert seen[0] != seen[1]
+
+
 def test_a_cache_that_cannot_be_written_only_warns(cli, write_claims, project, monkeypatch):
     monkeypatch.setenv("HEADPROOF_CACHE", str(project / "corpus.txt" / "cache"))
     done = cli("check", write_claims(a=TRUE))
