@@ -219,7 +219,7 @@ def main() -> int:
     earlier = options.only and options.only.read_text(encoding="utf-8")
     outcomes: Counter[str] = Counter()
     for mutant in (each for path in options.sources for each in mutants(path)):
-        if earlier is not None and mutant.label.partition(": ")[2] not in earlier:
+        if earlier is not None and mutant.label not in earlier:
             continue
         lines = {f"{mutant.path}:{line}" for line in mutant.lines}
         # A line that no test ran may have run on import.

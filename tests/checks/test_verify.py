@@ -9,6 +9,7 @@ from headproof.checks.instances import check_on_layers, on_random_layers
 from headproof.checks.theorems import verify
 from headproof.theory import THEOREMS, Input, InputError, Layer, Property, Relation, Status
 from headproof.theory.inputs import TOKENS, Kind
+from headproof.theory.verdicts import Verdict
 
 R = Relation
 
@@ -63,8 +64,24 @@ def test_contradictory_premises_are_never_a_pass_or_a_proof():
     assert (found.status, found.instances) == (Status.INCONCLUSIVE, 0)
 
 
-def test_words_alone_are_inconclusive():
+def test_words_alone_need_a_coq_proof_and_no_instance():
     assert verify(Property("claim", "only words")).verdict.status is Status.INCONCLUSIVE
+    found = verify(THEOREMS["impossible-monotone"].parts[-1]).verdict
+    assert (found.status, found.instances) == (Status.PROVED, 0)
+
+
+def test_every_tool_is_named_and_one_example_is_enough():
+    found = verify(THEOREMS["split-entropy"], examples=1).verdict
+    assert (found.method, found.instances) == ("sympy, coq", 1)
+
+
+def test_a_counterexample_outranks_a_proof_and_ends_the_search(monkeypatch):
+    proof = Verdict(Status.PROVED, "a faulty prover", "all n")
+    monkeypatch.setattr("headproof.checks.theorems.proofs_of", lambda *_: [proof])
+    found = verify(Property("false", "", lambda f, p: R(f(p), "<", f(p) - 1))).verdict
+    assert found.status is Status.REFUTED
+    assert found.instances != 300
+    assert "u" in found.witness["f"]
 
 
 def test_what_cannot_be_proved_is_not_refuted_with_its_count():
@@ -120,6 +137,21 @@ def test_given_layers_can_refute_and_none_is_no_pass():
     assert found["status"] == "refuted"
     assert found["worst_residual"] > 0.01
     assert check_on_layers([layer([[0], [1]])], [false])[0]["status"] == "inconclusive"
+
+
+def test_on_given_layers_the_worst_of_the_tried_clauses_is_reported():
+    def report(*relations):
+        clauses = tuple(Property(str(at), "", each) for at, each in enumerate(relations))
+        layers = [layer([[0, 1], [0, 1]]), layer([[1, 0], [1, 0]])]
+        (found,) = check_on_layers(layers, [Property("all", "", clauses=clauses)])
+        return [found[key] for key in ("status", "instances", "worst_residual", "untried")]
+
+    def true(p):
+        return R(p[0], "<", 1)
+
+    assert report(true, lambda p: true(p).given(R(p[0], ">", 2))) == ["not_refuted", 2, 0, ["1"]]
+    assert report(true, lambda p: R(3, "<", 1).given(R(p[0], ">", 0.5))) == ["refuted", 1, 0.5, []]
+    assert report(true, lambda p: R(np.log(-p[0]), "<", 1))[0] == "inconclusive"
 
 
 def test_a_relation_is_not_a_bool():

@@ -100,6 +100,12 @@ def test_a_changed_formula_voids_the_claims_in_words(monkeypatch):
     changed = replace(js, formula=lambda p, q: js.formula(p, q) + 1e-12)
     monkeypatch.setattr(credit, "DISSIMILARITIES", {**DISSIMILARITIES, "js": changed})
     assert coq.prove(CLAUSES["axioms-independent/without-separability"]) is None
+    assert coq.prove(RADIUS)
+
+
+def test_a_tie_that_is_cited_but_gone_voids_the_claims_in_words(shipping):
+    shipping({**library.shipped(), "Ties/Formulas.v": ""})
+    assert coq.prove(IMPOSSIBLE, coq.Recheck(coq.Outcome.PASSED, "")) is None
 
 
 def test_edited_sources_get_credit_only_from_a_recheck(shipping):

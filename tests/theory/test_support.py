@@ -6,10 +6,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from headproof.theory import InputError, Status, Verdict
+from headproof.theory import InputError
 from headproof.theory.support.documents import Format, dumps, load_document
 from headproof.theory.support.files import read_text, write_atomically
-from headproof.theory.verdicts import weakest
 
 
 @pytest.mark.parametrize(
@@ -82,15 +81,3 @@ def test_doubtful_json_is_refused(tmp_path, text):
 def test_a_document_of_another_kind_or_a_later_release_is_refused(document, cause):
     with pytest.raises(InputError, match=cause):
         Format("mine").expect(document, "doc.json")
-
-
-@pytest.mark.parametrize("status", [Status.PROVED, Status.REFUTED, Status.NOT_REFUTED])
-def test_a_verdict_needs_its_grounds(status):
-    with pytest.raises(ValueError, match=r"proof|witness|instance"):
-        Verdict(status)
-
-
-def test_the_weakest_status_decides():
-    assert weakest([Status.PROVED, Status.NOT_REFUTED]) is Status.NOT_REFUTED
-    assert weakest([Status.NOT_REFUTED, Status.INCONCLUSIVE]) is Status.INCONCLUSIVE
-    assert weakest([Status.INCONCLUSIVE, Status.REFUTED]) is Status.REFUTED

@@ -33,7 +33,7 @@ class Format:
         if kind != self.kind:
             raise InputError(f"{source} has kind {kind!r}: pass a file of kind {self.kind!r}")
         if type(version) is not int or version < 1:
-            raise InputError(f"{source} has no valid format number: pass a file saved by headproof")
+            raise InputError(f"{source} has no valid format number: it is an integer, such as 1")
         if version > self.version:
             raise InputError(
                 f"{source} has format {version}, and this release reads up to {self.version}: "
