@@ -95,6 +95,8 @@ CASES = {
     "sink only": (lambda p, q: abs(p[0] - q[0]), "-i +sy +t -p +se +b"),
     "content only": (lambda p, q: np.sum(abs(content(p) - content(q))), "-i +t -p +se -b"),
     "content, not renormalised": (lambda p, q: np.max(abs(p[1:] - q[1:])), "-p +b"),
+    "content of p": (lambda p, q: np.max(p[1:]), "-p"),
+    "content of q": (lambda p, q: np.max(q[1:]), "-p"),
     "content mass": (lambda p, q: np.log(np.sum(p[1:])) - np.log(np.sum(q[1:])), "-b"),
     "largest content weight": (lambda p, q: 1 / np.max(p[1:] + q[1:]), "-b"),
     "content roots": (lambda p, q: 1 / np.sum(np.sqrt(p[1:])), "-b"),

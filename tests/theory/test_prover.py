@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headproof.theory import Input, Property, Relation, Status
+from headproof.theory.inputs import CONTENT, Kind
 from headproof.theory.proofs.atoms import Sort
 from headproof.theory.proofs.lowering import Lowering, OutOfReachError
 from headproof.theory.proofs.prover import prove
@@ -25,11 +26,14 @@ MATRIX = variable("A", TOKENS, TOKENS)
 def proof(relation):
     vectors = tuple(Input(name, (TOKENS,), lambda: None) for name in "uv")
     scalars = tuple(Input(name, (), lambda: None) for name in "xy")
-    return prove(Property("claim", "", relation, vectors + scalars))
+    others = Input("A", (TOKENS, TOKENS), None), Input("a", (CONTENT,), None, Kind.ROW)
+    return prove(Property("claim", "", relation, vectors + scalars + others))
 
 
 TRUE = {
     "rows sum to 1": (lambda p: R(p.sum(), "==", 1), "sympy"),
+    "content rows sum to 1": (lambda a: R(a.sum(), "==", 1), "sympy"),
+    "names of indices": (lambda u, v, A: R(u @ A @ v, "==", u @ (A @ v)), "sympy"),
     "an equality is also a weak inequality": (lambda x: R(x + x, "<=", 2 * x), "sympy"),
     "sums commute": (lambda V: R(V.sum(0).sum(), "==", V.T.sum(0).sum()), "sympy"),
     "a root of a square": (lambda x: R(np.sqrt(x**2), "==", abs(-x)), "sympy"),
@@ -66,6 +70,7 @@ FALSE_OR_UNDEFINED = {
     "a difference between equals": lambda x: R(x, "!=", x),
     "only the first conclusion": lambda x: R(x, "==", x) & R(x, "==", 1),
     "only the first entry": lambda u: R(u, "==", u[0]),
+    "a maximum over tokens": lambda u: R(u.max(), "<=", u),
     "a vector is no row": lambda u: R(u.sum(), "==", 1),
     "true for n = 2 only": lambda p: R((p[1:] ** 2).sum(), "==", p[1:].sum() ** 2),
     "true for n > 2 only": lambda p: R(p.size, ">", 2),
