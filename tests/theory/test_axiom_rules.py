@@ -75,6 +75,9 @@ def test_being_positive_off_the_diagonal(expr, is_shown):
         (log(L1), None),
         (Total(p**2 / q) - Total(2 * p), Trend(1, -1, True)),
         (Total(Max(p, q)), Trend(1, 1, True)),
+        (Total(Max(p, q) - GAP), Trend(-1, 1, True)),
+        (Total(Max(p, q) - GAP * 2 / 5), Trend(1, 1, True)),
+        (Total(Max(p, q) ** 2 / q - p**2 / q), None),
         (Largest(p / q), Trend(1, 1, True)),
         (Max(Total(2 * p - 2 * q), 0), Trend(1, 0, False)),
         (Total((3 * GAP**2 + 2 * GAP * (p - q)) / q), Trend(1, 0, True)),
@@ -89,12 +92,16 @@ def test_what_a_kernel_can_do(expr, wanted):
     assert trend(expr) == wanted
 
 
-@pytest.mark.parametrize("body", [q**3 / (p - 2 * q) ** 2, p * P.odds, p * Q.odds], ids=str)
-def test_a_pole_or_the_sink_is_no_generator(body):
+@pytest.mark.parametrize(
+    "body", [q**3 / (p - 2 * q) ** 2, *(p * x for x in P[1:] + Q[1:])], ids=str
+)
+def test_a_pole_or_another_token_is_no_generator(body):
     assert generator(body) is None
 
 
 def test_limits_count_the_content_tokens():
+    assert CONTENT_TOKENS.is_integer
+    assert CONTENT_TOKENS.is_positive
     assert limits._limit(ContentTotal(P.content_entry + 3), 1) == 3 * CONTENT_TOKENS
     assert limits._limit(Total(p + 3), 1) == 4 + 3 * CONTENT_TOKENS
 
