@@ -9,8 +9,8 @@ from flint import fmpq
 
 from headproof.checks.functions.user_function import UserFunction
 from headproof.checks.witnesses.cases import complexity
-from headproof.checks.witnesses.claims import users_claims
-from headproof.checks.witnesses.confirm import Outcome, confirm
+from headproof.checks.witnesses.claims import claims_of, users_claims
+from headproof.checks.witnesses.confirm import Outcome, bits_for, confirm
 from headproof.checks.witnesses.subject import Subject
 from headproof.theory.properties import Property, Relation
 
@@ -184,6 +184,7 @@ def test_a_split_is_checked_and_must_agree_with_its_floats(trial_of):
         (lambda p, q: Relation(p, ">", 0).given(Relation(0, "<", np.log(-q))), Outcome.UNDEFINED),
         (lambda p, q: Relation(p, "<", p + (1 - 2 / 3) - (p > 0.3) / 3), Outcome.TOO_CLOSE),
         (lambda p, q: Relation(takes_another_path(p, q), ">=", 0), Outcome.UNKNOWN),
+        (lambda p, q: Relation(takes_another_path(p, q), "<=", 9), Outcome.HOLDS),
         (lambda p, q: Relation(p if p.__class__ is np.ndarray else p[:1], "<", 0), Outcome.UNKNOWN),
     ],
 )
@@ -193,6 +194,51 @@ def test_users_own_relations(relation, outcome, exact):
     assert confirm(claim, {"p": exact(P), "q": exact(Q)}).outcome is outcome
 
 
+def test_a_relation_is_compared_with_floats_where_they_are_accurate(exact):
+    tiny = fmpq(1, 10**30)
+    stated = Property("mine", "", lambda p: Relation((1 - p[0]) / p[1], "<", 1))
+    [claim] = users_claims(stated, Subject(UserFunction(tv)))
+    assert confirm(claim, {"p": exact(f"{1 - tiny} {tiny}")}).outcome is Outcome.VIOLATED
+
+
+def test_floats_are_consulted_once_and_only_about_a_violation(trial_of):
+    def float_calls(shift):
+        def counted(p, q):
+            count(p.__class__ is np.ndarray)
+            return tv(p, q) + shift
+
+        count = (calls := []).append
+        trial_of(counted, "nonnegative", p=P, q=P)
+        return sum(calls)
+
+    assert (float_calls(1), float_calls(-1)) == (0, 1)
+
+
+def test_precision_has_a_ceiling(exact):
+    rows = [exact(f"1/{2**k} {2**k - 1}/{2**k}") for k in (9, 5000)]
+    assert [bits_for({"p": row}) for row in rows] == [276, 8192]
+
+
+def test_a_length_that_was_too_slow_is_not_tried_again(exact):
+    [claim] = claims_of("monotone", Subject(UserFunction(tv)))
+    claim.subject.too_slow_from = 3
+    trial = confirm(claim, {"p": exact(P), "q": exact(Q), "K": exact("1 0; 1 0; 0 1")})
+    assert "too slow at 3 tokens" in trial.reason
+
+
+@pytest.mark.parametrize("v", ["0 9 -3", "0 -9 3"])
+def test_a_wrong_neighbour_compares_the_distances_of_outputs(v, trial_of):
+    trial = trial_of(tv, "wrong-neighbour", p=Q, q="1/3 5/12 1/4", r=P, v=v)
+    assert trial.sides == (1, "<=", fmpq(1, 2), 1)
+
+
 def test_simpler_means_fewer_numbers_and_then_smaller_ones(exact):
     rows = ["1/2 1/2", "1/10 9/10", Q, P]
     assert [complexity({"p": exact(row)}) for row in rows] == [(2, 6), (2, 30), (3, 12), (3, 13)]
+
+
+def test_a_boundary_gap_counts_only_at_equal_sink_masses(trial_of):
+    def outcome(q):
+        return trial_of(tv, "boundary-continuous", p=P, q=q).outcome
+
+    assert (outcome("1/2 1/3 1/6"), outcome("2/3 1/4 1/12")) == (Outcome.VIOLATED, Outcome.HOLDS)

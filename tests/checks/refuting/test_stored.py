@@ -36,7 +36,8 @@ def statuses(document, function=None):
 
 
 def test_the_saved_samples_replay(witness, result):
-    assert statuses(witness) == ["confirmed"]
+    [outcome] = replay(witness, "saved.json")
+    assert (outcome["subject"], outcome["status"]) == ("monotone", "confirmed")
     assert {
         each["subject"]: each["status"] for each in replay(result, "saved.json")
     } == dict.fromkeys(
@@ -70,6 +71,22 @@ def test_an_edit_that_leaves_it_true_is_caught_by_the_checksum(witness, result):
     )
 
 
+def test_an_edited_witness_runs_no_code(witness, mine):
+    reference = mine(f"open('ran', 'w').close()\n{SQUARES}")
+    assert statuses(witness | {"function": reference}) == ["rejected"]
+    assert not Path("ran").exists()
+
+
+def test_a_result_in_a_later_format_is_refused(result):
+    with pytest.raises(InputError, match="format"):
+        statuses(seal(result | {"format": 99}))
+
+
+def test_a_function_that_needs_tensors_replays(witness, mine):
+    reference = mine("import torch\ndef d(p, q): return (p - q).pow(2).sum()")
+    assert statuses(witness, reference) == ["confirmed"]
+
+
 def test_a_result_whose_verdicts_and_witnesses_differ_is_rejected(result):
     axioms = result["axioms"]
     for change in (
@@ -100,6 +117,8 @@ def test_a_boundary_witness_needs_its_proof_of_separability(mine):
     mine(SEPARABLE + " * 2 * p[0]")
     [outcome] = replay(verdict.witness.to_dict(), "saved.json")
     assert (outcome["status"], "not proved" in outcome["reason"]) == ("rejected", True)
+    mine("def d(p, q): return float(p[0] > q[0])")
+    assert "holds at" in replay(verdict.witness.to_dict(), "saved.json")[0]["reason"]
 
 
 def test_splits_and_own_properties_replay(mine):
@@ -108,7 +127,9 @@ def test_splits_and_own_properties_replay(mine):
         "from headproof.theory.properties import Property, Relation\n"
         "small = Property('small', 'D < 1', lambda p, q: Relation(d(p, q), '<', 1))"
     )
-    saved = refute(reference, ["mine.py:small"], split="mine.py:parts", budget=600).to_dict()
+    saved = refute(
+        reference, ["mine.py:small"], split="mine.py:parts", budget=600, max_tokens=4
+    ).to_dict()
     assert statuses(saved) == ["confirmed", "confirmed"]
 
 
