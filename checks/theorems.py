@@ -86,6 +86,8 @@ def _judge(clause: Property, examples: int, seed: int, rechecked: coq.Recheck) -
         return tried
     found = proofs_of(clause, rechecked)
     proofs = [each for each in found if each.status is Status.PROVED]
+    if not (found or clause.relation):
+        return replace(tried, reason="it is in words alone, and no checked Coq proof states it")
     if not proofs:
         return replace(found[0], instances=tried.instances) if found else tried
     method = ", ".join(str(proof.method) for proof in proofs)

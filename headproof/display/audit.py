@@ -24,15 +24,20 @@ def show_audit(document: Document) -> None:
 def _show_heading(document: Document) -> None:
     model, protocol, layers = document["model"], document["protocol"], document["layers"]
     heads = sum(layer["heads"] for layer in layers)
-    terminal.say(f"{model['name']}: {len(layers)} layers, {heads} heads", style="bold")
+    sizes = f"{_counted(len(layers), 'layer')}, {_counted(heads, 'head')}"
+    terminal.say(f"{model['name']}: {sizes}", style="bold")
     terminal.say(
-        f"{protocol['windows']} windows of {protocol['length']} tokens from {protocol['source']}, "
-        f"in {model['dtype']}. Capture matches the model's own forward pass to "
-        f"{model['self_check']['residual']:.0e}."
+        f"{_counted(protocol['windows'], 'window')} of {protocol['length']} tokens from "
+        f"{protocol['source']}, in {model['dtype']}. Capture matches the model's own forward pass "
+        f"to {model['self_check']['residual']:.0e}."
     )
     for caveat in document["caveats"]:
         terminal.say(caveat, style="yellow")
     terminal.say()
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _show_layers(document: Document) -> None:

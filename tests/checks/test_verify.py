@@ -65,7 +65,9 @@ def test_contradictory_premises_are_never_a_pass_or_a_proof():
 
 
 def test_words_alone_need_a_coq_proof_and_no_instance():
-    assert verify(Property("claim", "only words")).verdict.status is Status.INCONCLUSIVE
+    unproved = verify(Property("claim", "only words")).verdict
+    assert unproved.status is Status.INCONCLUSIVE
+    assert "no checked Coq proof" in unproved.reason
     found = verify(THEOREMS["impossible-monotone"].parts[-1]).verdict
     assert (found.status, found.instances) == (Status.PROVED, 0)
 
