@@ -39,7 +39,8 @@ def test_the_audit_matches_the_reference(model, cli, shared):
         np.testing.assert_allclose(found[0] if "[0]" in name else found, values, rtol=1e-3)
     assert {theorem["status"] for theorem in document["theorems"]} == {"not_refuted"}
     sinks = next(c for c in document["claims"] if c["statistic"] == "sink_heads")
-    assert sinks["status"] == ("fails" if "pythia" in model else "holds")
+    # Many of Pythia's heads peak on the sink about half the time, so 16 windows cannot settle it.
+    assert sinks["status"] == ("inconclusive" if "pythia" in model else "holds")
 
 
 def test_pythia_as_published_has_finite_rows_and_its_true_loss(shared):

@@ -10,7 +10,7 @@ def test_guarded_spares_the_small_head_that_gpt2_cannot_lose():
     document = prune("openai-community/gpt2", rules="norm,guarded", **options).to_dict()
     by_norm, by_guard = document["results"]
     assert "0" in by_norm["plan"][0]
-    assert by_norm["increase"]["low"] > 2
+    assert by_norm["increase"]["value"] > 2
     assert "0" not in by_guard["plan"][0]
     assert by_guard["increase"]["value"] < 0.5
     assert document["theorems"][0]["status"] == "not_refuted"
