@@ -288,7 +288,7 @@ class _StandIn:
 class _Inspector(_StandIn):
     """Asks what a value is, and gets the answer that the original would."""
 
-    def __call__(self, value: Any, /, *rest: Any) -> Any:  # type: ignore[override]
+    def __call__(self, value: Any, /, *rest: Any) -> Any:
         mirror = self.mirror
         return mirror.copy(self.original(mirror.seen(value), *mirror.restored(rest)))
 

@@ -68,7 +68,8 @@ def _moving(name: str) -> Operation:
     """Torch moves the entries' places about, and the entries are then looked up."""
 
     def move(*arguments: Any, **options: Any) -> Any:
-        torch, pool = sys.modules["torch"], []
+        torch = sys.modules["torch"]
+        pool: list[Any] = []
 
         def places(value: Any) -> Any:
             if not isinstance(value, Array):
@@ -77,7 +78,7 @@ def _moving(name: str) -> Operation:
             return torch.arange(len(pool) - value.size, len(pool)).reshape(value.shape)
 
         def found(part: Any) -> Array:
-            result = Array(np.array(pool, dtype=object)[part.numpy()])
+            result = Array(Array(np.array(pool)).entries[part.numpy()])
             # This is a copy, so a write that torch would pass on to the original must fail.
             result.entries.flags.writeable = not np.may_share_memory(part.numpy(), given[0].numpy())
             return result
