@@ -184,9 +184,10 @@ def in_a_child(
 
 def install(mutant: Mutant) -> None:
     real = SourceFileLoader.get_code
+    path = mutant.path.resolve()  # Tests may change the working directory.
 
     def get_code(loader: SourceFileLoader, name: str) -> object:
-        if mutant.path.samefile(loader.path):
+        if path.samefile(loader.path):
             return compile(mutant.tree, loader.path, "exec")
         return real(loader, name)
 

@@ -16,7 +16,6 @@ from headproof.empirical.measurements import Floats, block_count, block_of
 from headproof.theory.support.documents import Document, plain
 
 LEVEL = 0.95
-UNBOUNDED = (-math.inf, math.inf)
 FEW_BLOCKS = 8
 """Under this many blocks, the noise is itself too noisy to support a fine statement."""
 

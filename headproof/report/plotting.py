@@ -92,8 +92,8 @@ def with_intervals(
     value, low, high = floats([[(each or {}).get(k) for k in keys] for each in estimates]).T
     (axes.hlines if across else axes.vlines)(places, low, high, color=style["color"], linewidth=1.2)
     points = (value, places) if across else (places, value)
-    style = {"linestyle": "", "marker": "o", "markersize": 4} | style
-    axes.plot(*points, **style)
+    dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
+    axes.plot(*points, **dots | style)
 
 
 def colour_scale() -> list[str]:

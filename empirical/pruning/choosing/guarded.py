@@ -8,7 +8,6 @@ real, since a gradient cannot see a cliff, and a costly trial vetoes it too.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import cast
 
 import numpy as np
 from torch import Tensor
@@ -100,8 +99,9 @@ class Guarded:
             head, donor = at[1], None if at[0] == heads else at[0]
             if room.allows(head, donor):
                 change = survey.removed(layer, head) if donor is None else Change(donor)
-                figures = (cast(float, each[at]) for each in (distances, slopes, curvatures))
-                yield _Candidate(head, change, *figures)
+                yield _Candidate(
+                    head, change, distances.item(at), slopes.item(at), curvatures.item(at)
+                )
 
     def _trial_ids(self) -> Tensor:
         corpus = self.survey.setup.corpus
