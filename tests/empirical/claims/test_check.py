@@ -31,7 +31,7 @@ def test_exit_status_follows_the_worst_claim(cli, write_claims, open_claim):
     assert "windows would settle it" in undecided.out
     failed = cli("check", write_claims(good=TRUE, open=open_claim, wrong=FALSE))
     assert failed.status == 1
-    assert failed.out.index("wrong") < failed.out.index("open") < failed.out.index("good")
+    assert failed.out.index("\nwrong") < failed.out.index("\nopen") < failed.out.index("\ngood")
 
 
 def test_a_claim_has_the_audits_value_and_widens_with_company(cli, write_claims, project):
