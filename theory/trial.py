@@ -93,14 +93,17 @@ def _conclude(
     worst = 0.0
     for conclusion, (left, right) in zip(conclusions, _sides(conclusions, values), strict=True):
         truth = _in_floats(conclusion, left, right)
-        # Balls would take the rounding of a computed constant for a counterexample.
-        can_refute = is_exact and (truth is _Truth.FALSE or not _has_rounded_constant(conclusion))
+        if truth is _Truth.CERTAIN:
+            continue
         if truth is _Truth.PLAUSIBLE:
             worst = max(worst, _residual(conclusion, left, right))
-            if not (can_refute and is_small and _is_vague(left, right)):
+            if not (is_small and _is_vague(left, right)):
                 continue
-        if truth is not _Truth.CERTAIN:
-            truth, detail = _in_balls(conclusion, values)
+        # Balls would take the rounding of a computed constant for a counterexample.
+        can_refute = is_exact and (truth is _Truth.FALSE or not _has_rounded_constant(conclusion))
+        if truth is _Truth.PLAUSIBLE and not can_refute:
+            continue
+        truth, detail = _in_balls(conclusion, values)
         if truth in (_Truth.FALSE, _Truth.UNDEFINED):
             result = Result.VIOLATED if truth is _Truth.FALSE and can_refute else Result.DOUBTFUL
             return Trial(result, max(worst, _residual(conclusion, left, right)), detail)

@@ -27,12 +27,17 @@ class SlotProducts:
 
     def sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
         """Σ⟨o_g, o_h⟩ and Σ‖(z_g − z_h)·W_h‖², both [window, g, h], of z [window, query, H, d]."""
-        parts = [self._sums(some) for some in z.split(max(1, _TOKENS_AT_ONCE // z.shape[1]))]
-        return torch.cat([gram for gram, _ in parts]), torch.cat([slot for _, slot in parts])
-
-    def _sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
-        windows, _, heads, size = z.shape
         z = z.to(self.own)
+        parts = [self._products(some) for some in z.split(max(1, _TOKENS_AT_ONCE // z.shape[1]))]
+        gram, donated = map(torch.cat, zip(*parts, strict=True))
+        through_own_slot = torch.einsum("wqhd,hde->wqeh", z, self.own)
+        cross = (z @ through_own_slot).sum(1, dtype=torch.float64)  # ⟨z_g·W_h, z_h·W_h⟩
+        slot = (donated - _diagonal(donated)) - 2 * (cross - _diagonal(cross))
+        return gram, slot.clamp_min(0)
+
+    def _products(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """Σ⟨o_g, o_h⟩ and Σ‖z_g·W_h‖²."""
+        windows, _, heads, size = z.shape
         gram = z.new_zeros(windows, heads, heads, dtype=torch.float64)
         moments = z.new_empty(windows, heads, size, size)
         for g, strip in enumerate(self._strips):
@@ -40,13 +45,7 @@ class SlotProducts:
             moments[:, g] = products[..., :size]
             inner = products.mul_(strip).sum(1).unflatten(1, (-1, size)).sum(2, dtype=gram.dtype)
             gram[:, g, g:] = gram[:, g:, g] = inner
-
-        by_head = z.transpose(1, 2).contiguous()
-        through_own_slot = by_head @ self.own
-        cross = _inner_products(by_head, through_own_slot)  # ⟨z_g·W_h, z_h·W_h⟩
-        donated = _inner_products(moments, self.own)  # ‖z_g·W_h‖²
-        slot = (donated - _diagonal(donated)) - 2 * (cross - _diagonal(cross))
-        return gram, slot.clamp_min(0)
+        return gram, moments.flatten(2).double() @ self.own.flatten(1).double().T
 
 
 class OutputMeter:
@@ -82,11 +81,6 @@ class OutputMeter:
         is_self = torch.eye(z.shape[2], dtype=torch.bool, device=z.device)
         in_range = (gram + slot).isfinite() & ((energy == 0) | (energy > _TINY))[:, None]
         return ((apart | is_self) & (norms >= own) & in_range).flatten(1).all(1)
-
-
-def _inner_products(first: Tensor, second: Tensor) -> Tensor:
-    """⟨first[g], second[h]⟩ of stacks of matrices [..., H, rows, columns], in float64."""
-    return (first.transpose(-3, -2) @ second.movedim(-3, -1)).sum(-3, dtype=torch.float64)
 
 
 def _diagonal(matrices: Tensor) -> Tensor:

@@ -1,8 +1,10 @@
 """What a block of logits says: row dissimilarities, and each head's sink mass and evidence."""
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,8 +71,7 @@ def _fused(
         own = np.arange(skip + index, queries, shares)
         return fused.measure_queries(array, positions, own, facts, bool(ids))
 
-    with ThreadPoolExecutor(threads) as pool:
-        upper = np.sum(list((pool.map if threads > 1 else map)(share, range(shares))), axis=0)
+    upper = np.sum(_in_parallel(share, shares, threads), axis=0)
     sums = upper + upper.swapaxes(1, 2)
 
     is_content = (array[:, 0, skip:] != -math.inf) & (np.arange(keys) != positions[:, None, None])
@@ -82,6 +83,28 @@ def _fused(
         drop, sink, content = np.moveaxis(sums[..., fused.IDS.index(id), :], -1, 0)
         found[id] = list(map(Tally, (sink + content, drop, sink, content), counts))
     return found, facts[:, skip:]
+
+
+def _in_parallel(work: Callable[[int], Floats], shares: int, threads: int) -> list[Floats]:
+    """Each share's result, in order. This thread works too, since others may be slow to wake."""
+    waiting, done = iter(range(shares)), {}
+
+    def take_shares() -> None:
+        for index in waiting:
+            done[index] = work(index)
+
+    helpers = [_pool(os.getpid()).submit(take_shares) for _ in range(threads - 1)]
+    take_shares()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [done[index] for index in range(shares)]
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, because a fork inherits no threads."""
+    return ThreadPoolExecutor(os.cpu_count(), f"headproof-{process}")
 
 
 def _by_kernels(logits: Tensor, sinks: Tensor, ids: list[str]) -> dict[str, list[Tally]]:
