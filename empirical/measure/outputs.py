@@ -10,42 +10,42 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-# Few enough that the products stay in cache, and in memory that is already mapped.
-_TOKENS_AT_ONCE = 256
+# Few enough that the products stay in cache.
+_WINDOWS_AT_ONCE = 8
+_LONGEST_RUN = 512
 # Float32 rounds a sum by under 1e-7 of its terms' size, so one above this share keeps five digits.
 _LEAST_SHARE_IN_FLOAT32 = 1e-2
 _TINY = 1e-12
 
 
 class SlotProducts:
-    """W_g·W_hᵀ for g ≤ h, from one layer's slots [H, d, D]."""
+    """W_h·W_gᵀ for h ≥ g, from one layer's slots [H, d, D]."""
 
     def __init__(self, slots: Tensor, dtype: torch.dtype = torch.float64) -> None:
         slots = slots.to(dtype)
-        self._strips = [slot @ slots[g:].flatten(0, 1).T for g, slot in enumerate(slots)]
-        self.own = torch.stack([strip[:, : slots.shape[1]] for strip in self._strips])
+        self._strips = [slots[g:] @ slot.T for g, slot in enumerate(slots)]
+        self.own = torch.stack([strip[0] for strip in self._strips])
 
     def sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
         """Σ⟨o_g, o_h⟩ and Σ‖(z_g − z_h)·W_h‖², both [window, g, h], of z [window, query, H, d]."""
-        z = z.to(self.own)
-        parts = [self._products(some) for some in z.split(max(1, _TOKENS_AT_ONCE // z.shape[1]))]
-        gram, donated = map(torch.cat, zip(*parts, strict=True))
-        through_own_slot = torch.einsum("wqhd,hde->wqeh", z, self.own)
-        cross = (z @ through_own_slot).sum(1, dtype=torch.float64)  # ⟨z_g·W_h, z_h·W_h⟩
+        parts = [self._sums(some) for some in z.to(self.own).split(_WINDOWS_AT_ONCE)]
+        return torch.cat([gram for gram, _ in parts]), torch.cat([slot for _, slot in parts])
+
+    def _sums(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        windows, _, heads, size = z.shape
+        # ⟨z_g·W_g, z_h·W_h⟩, ⟨z_g·W_h, z_h·W_h⟩ and ‖z_g·W_h‖², each [g, h, window].
+        gram, cross, donated = z.new_empty(3, heads, heads, windows, dtype=torch.float64)
+        for g, strip in enumerate(self._strips):
+            products = z[:, :, g:].flatten(2).mT @ z[:, :, g]
+            products = _in_runs(products.view(windows, -1, size, size)).movedim(0, -1)
+            gram[g, g:] = gram[g:, g] = _inner_products(strip, products)
+            cross[g, g:] = _inner_products(self.own[g:], products)
+            cross[g:, g] = _inner_products(self.own[g], products)
+            by_run = _in_runs(self.own).transpose(0, 1) @ products[0]
+            donated[g] = by_run.sum(0, dtype=torch.float64)
+        gram, cross, donated = (each.movedim(-1, 0) for each in (gram, cross, donated))
         slot = (donated - _diagonal(donated)) - 2 * (cross - _diagonal(cross))
         return gram, slot.clamp_min(0)
-
-    def _products(self, z: Tensor) -> tuple[Tensor, Tensor]:
-        """Σ⟨o_g, o_h⟩ and Σ‖z_g·W_h‖²."""
-        windows, _, heads, size = z.shape
-        gram = z.new_zeros(windows, heads, heads, dtype=torch.float64)
-        moments = z.new_empty(windows, heads, size, size)
-        for g, strip in enumerate(self._strips):
-            products = z[:, :, g].mT @ z[:, :, g:].flatten(2)
-            moments[:, g] = products[..., :size]
-            inner = products.mul_(strip).sum(1).unflatten(1, (-1, size)).sum(2, dtype=gram.dtype)
-            gram[:, g, g:] = gram[:, g:, g] = inner
-        return gram, moments.flatten(2).double() @ self.own.flatten(1).double().T
 
 
 class OutputMeter:
@@ -81,6 +81,18 @@ class OutputMeter:
         is_self = torch.eye(z.shape[2], dtype=torch.bool, device=z.device)
         in_range = (gram + slot).isfinite() & ((energy == 0) | (energy > _TINY))[:, None]
         return ((apart | is_self) & (norms >= own) & in_range).flatten(1).all(1)
+
+
+def _in_runs(matrices: Tensor) -> Tensor:
+    """Square matrices as [..., run, entry]. A float32 sum over a short run keeps its digits."""
+    size = matrices.shape[-1]
+    rows = max(n for n in range(1, max(_LONGEST_RUN // size, 1) + 1) if size % n == 0)
+    return matrices.flatten(-2).unflatten(-1, (-1, rows * size))
+
+
+def _inner_products(matrices: Tensor, products: Tensor) -> Tensor:
+    """⟨matrices[h], products[h]⟩ as [h, window], of products [h, run, entry, window]."""
+    return (_in_runs(matrices).unsqueeze(-2) @ products).sum((1, 2), dtype=torch.float64)
 
 
 def _diagonal(matrices: Tensor) -> Tensor:

@@ -189,3 +189,17 @@ def test_an_output_that_its_slot_nearly_cancels_keeps_its_digits():
     assert OutputMeter(lambda: slots).sums(z)[0][0, 0, 0].item() == pytest.approx(expected, 1e-5)
     in_float32 = SlotProducts(slots, torch.float32).sums(z)[0][0, 0, 0].item()
     assert in_float32 != pytest.approx(expected, 1e-2)
+
+
+@pytest.mark.parametrize("size", [1, 37, 64, 80])
+def test_output_sums_of_any_head_size_and_many_windows_keep_six_digits(size):
+    generator = torch.Generator().manual_seed(0)
+    z = torch.randn(11, 20, 3, size, generator=generator) + 3
+    slots = torch.randn(3, size, 50, generator=generator)
+    gram, slot = SlotProducts(slots, torch.float32).sums(z)
+
+    through = torch.einsum("wqgd,hdo->wqgho", z.double(), slots.double())
+    own = torch.einsum("wqhho->wqho", through)
+    close = partial(torch.testing.assert_close, rtol=0, atol=1e-6 * float(gram.max()))
+    close(gram, torch.einsum("wqgo,wqho->wgh", own, own))
+    close(slot, (through - own[:, :, None]).square().sum((1, 4)))
