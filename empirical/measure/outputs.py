@@ -87,7 +87,7 @@ def _in_runs(matrices: Tensor) -> Tensor:
     """Square matrices as [..., run, entry]. A float32 sum over a short run keeps its digits."""
     size = matrices.shape[-1]
     rows = max(n for n in range(1, max(_LONGEST_RUN // size, 1) + 1) if size % n == 0)
-    return matrices.flatten(-2).unflatten(-1, (-1, rows * size))
+    return matrices.reshape(*matrices.shape[:-2], size // rows, rows * size)
 
 
 def _inner_products(matrices: Tensor, products: Tensor) -> Tensor:
