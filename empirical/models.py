@@ -85,13 +85,15 @@ def open_checkpoint(
         _require_as_loaded(model, protocol)
         require_context(model.config, length)
         return Checkpoint(model, model.name_or_path or type(model).__name__, protocol)
-    config = load_config(model, protocol)
+    config = load_config(model, protocol, lm_head=lm_head)
     require_context(config, length)
     loaded = _load_weights(str(model), config, protocol, lm_head)
     return Checkpoint(loaded, str(model), protocol, from_files=True)
 
 
-def load_config(model: str | Path | PreTrainedModel, protocol: Protocol) -> PreTrainedConfig:
+def load_config(
+    model: str | Path | PreTrainedModel, protocol: Protocol, *, lm_head: bool = False
+) -> PreTrainedConfig:
     if isinstance(model, PreTrainedModel):
         return model.config
     if not isinstance(model, str | Path):
@@ -105,6 +107,8 @@ def load_config(model: str | Path | PreTrainedModel, protocol: Protocol) -> PreT
             model, **_source(protocol)
         )
     family = config.model_type
+    if config.is_encoder_decoder and lm_head:
+        raise InputError(f"{family} is an encoder-decoder: pass a causal language model")
     if config.is_encoder_decoder and family not in ENCODER_ALONE:
         raise InputError(two_texts(family))
     if not hasattr(config.get_text_config(), "vocab_size"):

@@ -68,7 +68,7 @@ def set_up(
     require_heads: Callable[[int], object] | None = None,
 ) -> Experiment:
     """`require_heads` may refuse the number of heads that is configured, before weights load."""
-    config = load_config(model, protocol)
+    config = load_config(model, protocol, lm_head=True)
     _require_causal(config)
     require_context(config, protocol.length)
     sizes = config.get_text_config()

@@ -26,6 +26,7 @@ def show_pruning(document: Record) -> None:
         terminal.say(caveat, style="yellow")
     terminal.say()
     _show_losses(document["results"])
+    terminal.table("The cheapest plan at each count", *cheapest_plans(document["results"]))
     _show_layers(document)
     _show_vetoes(document["results"])
     if claims := [c | {"id": f"{c['id']} (over {c['rival']})"} for c in document["claims"]]:
@@ -37,7 +38,7 @@ def show_pruning(document: Record) -> None:
 
 def _show_losses(results: list[Record]) -> None:
     rows = []
-    for result in sorted(results, key=lambda r: (r["per_layer"], _rank(r.get("mean", r)["loss"]))):
+    for result in sorted(results, key=_by_count_and_loss):
         costs, rule = result.get("mean", result), result["rule"]
         if seeds := sorted((seed["loss"] for seed in result.get("seeds", [])), key=_rank):
             rule += f" (mean of {len(seeds)}: {_fixed(seeds[0], 2)} to {_fixed(seeds[-1], 2)})"
@@ -47,6 +48,30 @@ def _show_losses(results: list[Record]) -> None:
         rows.append([result["per_layer"], rule, *figures])
     columns = ("per layer", "rule", "loss", "perplexity", "rise", "paired 95% interval")
     terminal.table("Loss in nats a token, cheapest first", columns, rows)
+
+
+def cheapest_plans(results: list[Record]) -> tuple[list[str], list[list[Any]]]:
+    """The columns and rows of a table that says, layer by layer, which heads are changed."""
+    cheapest: dict[int, Record] = {}
+    # The loss of `random` is a mean over several plans, so it recommends none of them.
+    chosen = [result for result in results if "seeds" not in result] or results
+    for result in sorted(chosen, key=_by_count_and_loss):
+        cheapest.setdefault(result["per_layer"], result)
+    titles = [f"{result['rule']}, {count} per layer" for count, result in cheapest.items()]
+    by_layer = zip(*(result["plan"] for result in cheapest.values()), strict=True)
+    rows = [[layer, *(_changes(layer, each) for each in row)] for layer, row in enumerate(by_layer)]
+    return ["layer", *titles], rows
+
+
+def _changes(layer: int, donors: Record) -> str:
+    return ", ".join(
+        _change(f"{layer}.{head}", None if donor is None else f"{layer}.{donor}")
+        for head, donor in donors.items()
+    )
+
+
+def _change(head: str, donor: str | None) -> str:
+    return f"put {donor} in {head}" if donor else f"remove {head}"
 
 
 def _show_layers(document: Record) -> None:
@@ -67,12 +92,15 @@ def _show_vetoes(results: list[Record]) -> None:
     vetoes = [veto for result in results for veto in result.get("vetoes", [])]
     costliest: dict[str, Record] = {}
     for veto in sorted(vetoes, key=lambda veto: _rank(veto["cost"]), reverse=True):
-        change = f"put {veto['donor']} in" if veto["donor"] else "remove"
-        costliest.setdefault(f"{change} {veto['head']}", veto)
+        costliest.setdefault(_change(veto["head"], veto["donor"]), veto)
     rows = [[name, v["distance"], _signed(v["cost"]), v["by"]] for name, v in costliest.items()]
     if rows:
         columns = ("change", "distance", "estimated cost", "vetoed by")
         terminal.table("The costliest changes that guarded vetoed", columns, rows[:_VETOES_SHOWN])
+
+
+def _by_count_and_loss(result: Record) -> tuple[int, float]:
+    return result["per_layer"], _rank(result.get("mean", result)["loss"])
 
 
 def _rank(value: float | str | None) -> float:

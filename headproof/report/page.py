@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headproof import terminal
 from headproof.display.claims import bound, tally, worst_first
+from headproof.display.prune import cheapest_plans
 from headproof.report import audit_figures, experiment_figures, heads
 from headproof.report.plotting import colour_scale
 from headproof.theory.support.documents import Document, Format, load_document, plain
@@ -119,6 +120,7 @@ def _environment() -> Environment:
         "interval": terminal.interval,
         "bound": bound,
         "tally": tally,
+        "cheapest_plans": cheapest_plans,
         "token": heads.visible_token,
     }
     return environment

@@ -3,8 +3,9 @@ import shlex
 import shutil
 
 import pytest
+from transformers import AutoConfig
 
-from headproof.display.prune import show_pruning
+from headproof.display.prune import cheapest_plans, show_pruning
 from headproof.empirical import models
 from headproof.empirical.pruning.api import FORMAT
 from headproof.empirical.pruning.plan import Plan
@@ -39,6 +40,25 @@ def test_the_tables_say_where_the_loss_was_taken(prune, more):
     assert finished.status == 0, finished.err
     assert "choosing saw none of them" in finished.out
     assert "slot-criterion: not_refuted" in finished.out
+
+
+def test_the_cheapest_plan_names_its_heads():
+    results = [
+        {"rule": "norm", "per_layer": 2, "loss": None, "plan": [{"0": None, "1": None}] * 2},
+        {"rule": "slot", "per_layer": 2, "loss": 4.0, "plan": [{"2": 0, "1": None}, {}]},
+        {"rule": "random", "per_layer": 1, "loss": 1.0, "seeds": [], "plan": [{}, {}]},
+        {"rule": "norm", "per_layer": 1, "loss": 5.0, "plan": [{"0": None}, {"3": None}]},
+    ]
+    assert cheapest_plans(results) == (
+        ["layer", "norm, 1 per layer", "slot, 2 per layer"],
+        [[0, "remove 0.0", "put 0.0 in 0.2, remove 0.1"], [1, "remove 1.3", ""]],
+    )
+
+
+@pytest.mark.parametrize("family", ["bart", "t5"])
+def test_an_encoder_decoder_is_refused(prune, family, tmp_path):
+    AutoConfig.for_model(family).save_pretrained(tmp_path)
+    prune(model=tmp_path).assert_bad_input(family, "causal language model")
 
 
 def test_the_saved_sample_opens(samples, capsys):
