@@ -87,9 +87,8 @@ def parametrize_with_axioms(
         raise unknown_name("expected failure", id, by_id)
 
     def case(id: str) -> Any:
-        expected = pytest.mark.xfail(
-            reason=f"refuted by {witnesses.get(id)}", strict=True, raises=Refuted
-        )
+        reason = f"{witnesses.get(id)} should refute it; once it does not, run refute again"
+        expected = pytest.mark.xfail(reason=reason, strict=True, raises=Refuted)
         check = _Check(fn, by_id[id], witnesses.get(id), options)
         return pytest.param(check, id=id, marks=[expected] if id in witnesses else [])
 

@@ -42,7 +42,12 @@ def _root(
 
 
 def _application() -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, callback=_root)
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=_root,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
     for panel, names in COMMANDS.items():
         for name in names:
             module = import_module(f"headproof.commands.{name}")

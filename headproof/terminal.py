@@ -3,15 +3,18 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 NOT_MEASURABLE = "not measurable"
 _WIDTH_OF_LOGS = 120
+_GAP, _LONGEST_WORD = 3, 60
 _STATUS_STYLES = {
     "proved": "green",
     "holds": "green",
@@ -59,16 +62,40 @@ def warn(text: str) -> None:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Print a table. Floats are rounded, None is "not measurable" and statuses are coloured."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        grid.add_column(Text(printable(column)), overflow="fold")
-    for row in rows:
-        cells = (printable(number(cell)) for cell in row)
-        grid.add_row(*(Text(cell, style=_STATUS_STYLES.get(cell, "")) for cell in cells))
+    """Print a table. Floats are rounded, None is "not measurable" and statuses are coloured.
+
+    Cells wrap between words, so that ids can be copied. A terminal too narrow for that gets a list.
+    """
+    header = [printable(column) for column in columns]
+    body = [[printable(number(cell)) for cell in row] for row in rows]
+    console, gaps = _console(), _GAP * (len(header) - 1)
+    widths = _widths([header, *body], console.width - gaps)
     say(title, style="bold")
-    _console().print(grid)
+    if console.is_terminal and sum(widths) + gaps > console.width:
+        for name, *cells in body:
+            say(name, style="bold")
+            pairs = zip(header[1:], cells, strict=False)
+            say("  " + "; ".join(f"{column}: {cell}" for column, cell in pairs if cell))
+    else:
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column, width in zip(header, widths, strict=True):
+            grid.add_column(Text(column), overflow="fold", max_width=width)
+        for row in body:
+            grid.add_row(*(Text(cell, style=_STATUS_STYLES.get(cell, "")) for cell in row))
+        console.width = max(console.width, sum(widths) + gaps)
+        console.print(grid)
     say()
+
+
+def _widths(rows: Sequence[Sequence[str]], room: int) -> list[int]:
+    """The columns' widths, narrowed towards `room` as far as their longest words allow."""
+    columns = list(zip_longest(*rows, fillvalue=""))
+    widths = [max(1, *map(cell_len, column)) for column in columns]
+    words = [max(map(cell_len, " ".join(column).split()), default=1) for column in columns]
+    least = [min(word, _LONGEST_WORD) for word in words]
+    for _ in range(sum(widths) - max(room, sum(least))):
+        widths[max(range(len(widths)), key=lambda at: widths[at] - least[at])] -= 1
+    return widths
 
 
 def _console(*, stderr: bool = False) -> Console:

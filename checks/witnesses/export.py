@@ -43,13 +43,19 @@ def latex(witness: Document) -> str:
     return "\\begin{gather*}\n" + ", \\\\\n".join(lines) + "\n\\end{gather*}\n"
 
 
-def save_witnesses(result: Document, folder: Path) -> None:
-    """Save each witness as JSON and as LaTeX, and a test that replays those of the axioms."""
+def save_witnesses(result: Document, folder: Path) -> list[Path]:
+    """Save each witness as JSON and as LaTeX, and a test that replays those of the axioms.
+
+    Returns the folder's other witnesses, which an earlier run left there.
+    """
+    earlier = set(folder.glob(f"{_file_name('')}*.json"))
     for id, witness in witnesses(result):
+        earlier.discard(folder / f"{_file_name(id)}.json")
         save_document(folder / f"{_file_name(id)}.json", witness)
         write_atomically(folder / f"{_file_name(id)}.tex", latex(witness))
     if test := regression_test(result, folder):
-        write_atomically(folder / "test_axioms.py", test)
+        write_atomically(folder / _test_name(result["function"]), test)
+    return sorted(earlier)
 
 
 def witnesses(result: Document) -> Iterator[tuple[str, Document]]:
@@ -79,6 +85,12 @@ def regression_test(result: Document, folder: Path) -> str | None:
         settings="".join(f"\n    {key}={value}," for key, value in result["settings"].items()),
     )
     return text if settled else None
+
+
+def _test_name(function: str) -> str:
+    """After the function, since pytest cannot collect two files of one name."""
+    words = re.findall(r"[^\W_]+", Path(function).name.replace(".py:", ":"))
+    return f"test_{'_'.join(words):.80}.py"
 
 
 def _file_name(id: str) -> str:

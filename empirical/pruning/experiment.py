@@ -17,6 +17,7 @@ from headproof.empirical.models import (
     require_context,
 )
 from headproof.empirical.protocol import Protocol
+from headproof.empirical.pruning.overlap import fingerprint, windows_seen
 from headproof.empirical.pruning.plan import Plan
 from headproof.empirical.text import Text, TooShort, Windows, windows
 from headproof.theory.support.documents import Document
@@ -47,9 +48,8 @@ class Experiment:
     def evaluation_record(self, plan: Plan | None = None) -> Document:
         """Where the loss was taken, and whether choosing saw any of it: here, or for a `plan`."""
         chosen_on, count = self.choosing.corpus, len(self.scoring)
-        listed = plan.origin.get("windows") if plan else window_digests(chosen_on)
-        digests = set(map(str, listed)) if isinstance(listed, list) else set()
-        seen = sum(digest in digests for digest in window_digests(self.scoring))
+        passages = str(plan.origin.get("passages", "")) if plan else fingerprint(chosen_on)
+        seen = windows_seen(self.scoring, passages)
         first = len(chosen_on) if self.follows_choosing else 0
         overlap = f"choosing saw {seen} of them" if seen else "choosing saw none of them"
         return self.scoring.origin | {
@@ -121,10 +121,6 @@ def _cut(protocol: Protocol, tokenizer: Any, texts: Texts) -> tuple[Windows, Win
 
 def _part(whole: Windows, chosen: slice) -> Windows:
     return replace(whole, ids=whole.ids[chosen], sha256=_sha256(whole.ids[chosen]))
-
-
-def window_digests(corpus: Corpus) -> list[str]:
-    return [_sha256(window)[:16] for window in corpus.windows]
 
 
 def _sha256(ids: Integers) -> str:

@@ -55,10 +55,13 @@ def command(
 
     Claims are only reported: exit status 1 means that a theorem failed on this model's heads.
     """
+    from headproof.empirical.measure.row_choice import DEFAULT_ROWS, choose_rows
+
+    # Before torch is imported, so that a mistyped id is refused at once.
+    choose_rows([id for ids in rows or () for id in ids.split(",") if ":" not in id])
     from headproof.display.audit import show_audit
     from headproof.empirical.auditing import audit
     from headproof.empirical.measure.ranks import launched_rank
-    from headproof.empirical.measure.row_choice import DEFAULT_ROWS
 
     document = audit(
         model,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from headproof import terminal
 from headproof.commands.conventions import AsJson, Out, Seed, finish
 from headproof.commands.text_options import Model, with_text_options
 from headproof.display.prune import show_pruning
@@ -109,3 +110,4 @@ def command(
     finally:
         if out is not None:
             result.save_plans(out / "plans")
+            terminal.warn(f"plans: {out / 'plans'}")

@@ -87,8 +87,9 @@ def command(
     document = result.to_dict()
     for problem in document["problems"]:
         terminal.warn(f"warning: {problem['message']}")
-    if out is not None:
-        save_witnesses(document, out)
+    if out is not None and (earlier := save_witnesses(document, out)):
+        names = ", ".join(path.name for path in earlier)
+        terminal.warn(f"warning: {out} also holds witnesses from an earlier run: {names}")
     # Sink reversals and wrong neighbours exist for every function, so they fail nothing.
     judged = [*result.values(), *(x for id, x in result.findings.items() if id == "split")]
     show = partial(show_refutation, with_latex=latex)

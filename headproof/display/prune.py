@@ -1,6 +1,7 @@
 """The losses of pruning rules, as tables for the terminal."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from headproof import terminal
@@ -88,15 +89,20 @@ def _show_layers(document: Record) -> None:
     terminal.table(title, columns, [[layer, *row] for layer, row in enumerate(cells)])
 
 
-def _show_vetoes(results: list[Record]) -> None:
+def costliest_vetoes(results: list[Record]) -> dict[str, Record]:
+    """By the change in words: a head that may not be removed may still take a donor."""
     vetoes = [veto for result in results for veto in result.get("vetoes", [])]
     costliest: dict[str, Record] = {}
     for veto in sorted(vetoes, key=lambda veto: _rank(veto["cost"]), reverse=True):
         costliest.setdefault(_change(veto["head"], veto["donor"]), veto)
-    rows = [[name, v["distance"], _signed(v["cost"]), v["by"]] for name, v in costliest.items()]
-    if rows:
+    return dict(islice(costliest.items(), _VETOES_SHOWN))
+
+
+def _show_vetoes(results: list[Record]) -> None:
+    if vetoes := costliest_vetoes(results):
+        rows = [[name, v["distance"], _signed(v["cost"]), v["by"]] for name, v in vetoes.items()]
         columns = ("change", "distance", "estimated cost", "vetoed by")
-        terminal.table("The costliest changes that guarded vetoed", columns, rows[:_VETOES_SHOWN])
+        terminal.table("The costliest changes that guarded vetoed", columns, rows)
 
 
 def _by_count_and_loss(result: Record) -> tuple[int, float]:

@@ -49,11 +49,13 @@ def loss_by_rule(prune: Document) -> Figure:
     for line in range(0, len(rules), 2):
         axes.axhspan(line - 0.5, line + 0.5, color="0.95", zorder=0)
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_xscale("symlog", linthresh=_LINEAR_BELOW, subs=range(2, 10))
-    axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.set_yticks(range(len(rules)), map(printable, rules))
-    axes.set(ylabel="rule", ylim=(len(rules) - 0.5, -0.5))
-    axes.set_xlabel(f"increase in loss, nats (log scale above {_LINEAR_BELOW})")
+    axes.set(xlabel="increase in loss, nats", ylabel="rule", ylim=(len(rules) - 0.5, -0.5))
+    if np.abs(axes.get_xlim()).max() > 10 * _LINEAR_BELOW:
+        axes.set_xscale("symlog", linthresh=_LINEAR_BELOW, subs=range(2, 10))
+        axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+        axes.set_xlabel(f"increase in loss, nats (log scale above {_LINEAR_BELOW})")
+        axes.autoscale(axis="x")
     canvas.legend(loc="outside upper center", ncols=min(len(counts), 6))
     return canvas
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from headproof import terminal
 from headproof.display.claims import bound, tally, worst_first
-from headproof.display.prune import cheapest_plans
+from headproof.display.prune import cheapest_plans, costliest_vetoes
 from headproof.report import audit_figures, experiment_figures, heads
 from headproof.report.plotting import colour_scale
 from headproof.theory.support.documents import Document, Format, load_document, plain
@@ -121,6 +121,7 @@ def _environment() -> Environment:
         "bound": bound,
         "tally": tally,
         "cheapest_plans": cheapest_plans,
+        "costliest_vetoes": costliest_vetoes,
         "token": heads.visible_token,
     }
     return environment

@@ -84,3 +84,21 @@ def test_text_stays_text_in_the_terminal(capsys):
     out, err = capsys.readouterr()
     assert out.count(r"[bold]\x1b[2J\u202e:smile:") == 3
     assert err == "[bold]\\x1b[2J\\u202e:smile: second line\n"
+
+
+@pytest.mark.parametrize("is_terminal", ["0", "1"])
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_tables_never_split_a_word(width, is_terminal, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setenv("TTY_COMPATIBLE", is_terminal)
+    row = ["rows-agree-by-chance:sqhellinger.keep", "inconclusive", "a" * 30, "b" * 30, "c d " * 40]
+    terminal.table("Claims", ["claim", "status", "first", "second", "reason"], [row])
+    shown = capsys.readouterr().out
+    assert all(cell in shown for cell in row[:4])
+    assert ("status: inconclusive" in shown) == (is_terminal == "1" and width < 200)
+
+
+@pytest.mark.parametrize("mistake", [["--text", "absent.txt"], ["--rows", "js,tvv"]])
+def test_a_mistyped_option_is_refused_before_torch_is_imported(mistake):
+    code = f"import headproof.cli; assert headproof.cli.run({['audit', 'gpt2', *mistake]}) == 2"
+    assert "torch" not in loaded_by(code)

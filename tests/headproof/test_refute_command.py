@@ -59,6 +59,16 @@ def test_the_saved_folder_replays_and_its_test_passes(cli, tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=out)
     assert "2 passed, 6 xfailed" in run.stdout, run.stdout
+    assert (out / "test_dissimilarity_smoothed_kl.py").is_file()
+
+
+def test_a_witness_left_by_an_earlier_run_is_kept_and_named(cli, tmp_path):
+    first, second = (
+        cli("refute", id, "--axiom", "triangle", "--out", tmp_path) for id in ("js", "tv")
+    )
+    assert "earlier run" not in first.err
+    assert "earlier run: witness-triangle.json" in second.err
+    assert cli("replay", tmp_path / "witness-triangle.json").status == 0
 
 
 @pytest.mark.checkpoint

@@ -7,7 +7,7 @@ import numpy as np
 
 from headproof.empirical.pruning.choosing.guarded import Guarded
 from headproof.empirical.pruning.choosing.survey import Survey
-from headproof.empirical.pruning.experiment import window_digests
+from headproof.empirical.pruning.overlap import fingerprint
 from headproof.empirical.pruning.passes import Runner
 from headproof.empirical.pruning.plan import Architecture, Change, Changes, Plan
 from headproof.empirical.pruning.rules import cheapest_substitutions, most_redundant
@@ -78,5 +78,5 @@ class Chooser:
             "model": setup.checkpoint.name,
             "removal": self.survey.removal,
             "text": setup.corpus.origin,
-            "windows": window_digests(setup.corpus),
+            "passages": fingerprint(setup.corpus),
         }
