@@ -9,8 +9,8 @@ from headproof.empirical.measure.corpus import Corpus, Integers
 # Plans store digests of passages, so these two are part of their format.
 _PASSAGE_TOKENS = 8
 _DIGEST_CHARACTERS = 8
-# Stock phrases recur in any corpus, so a passage or two does not make a window seen.
-_SHARE_OF_A_SEEN_WINDOW = 1 / 4
+# Phrases and sentences recur in any corpus, so a few passages do not make a window seen.
+_SHARE_OF_A_SEEN_WINDOW = 1 / 2
 
 
 def fingerprint(corpus: Corpus) -> str:
@@ -22,7 +22,7 @@ def fingerprint(corpus: Corpus) -> str:
 
 
 def windows_seen(corpus: Corpus, chosen_on: str) -> int:
-    """How many windows consist in good part of the passages in the fingerprint `chosen_on`."""
+    """How many windows consist mostly of the passages in the fingerprint `chosen_on`."""
     starts = range(0, len(chosen_on), _DIGEST_CHARACTERS)
     digests = {chosen_on[at : at + _DIGEST_CHARACTERS] for at in starts}
     tokens = np.concatenate(list(corpus.windows))
