@@ -101,21 +101,22 @@ def _commit(name: str, revision: str | None) -> str | None:
 
 def _weights(folder: Path) -> list[Path]:
     """The files that transformers would load. The configuration and an index can name any."""
-    named = _entry(folder / "config.json", "transformers_weights")
+    named = settings(folder / "config.json").get("transformers_weights")
     usual = [name + ending for name in _WEIGHTS for ending in ("", ".index.json")]
     for name in [named] if isinstance(named, str) else usual:
-        shards = _entry(folder / name, "weight_map") if name.endswith(".json") else {"": name}
+        shards = settings(folder / name).get("weight_map") if name.endswith(".json") else {"": name}
         files = {folder / str(file) for file in shards.values()} if isinstance(shards, dict) else ()
         if found := sorted(filter(os.path.isfile, files)):
             return found
     return []
 
 
-def _entry(path: Path, key: str) -> object:
+def settings(path: Path) -> Document:
+    """What one of a model's JSON files holds, or nothing if it cannot be read."""
     try:
-        return dict(json.loads(path.read_bytes())).get(key)
+        return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError, RecursionError):
-        return None  # Loading the model explains what is wrong with it.
+        return {}  # Loading the model explains what is wrong with it.
 
 
 def _matching(folder: Path, patterns: Iterable[str]) -> list[Path]:

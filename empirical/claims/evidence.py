@@ -127,10 +127,7 @@ class Evidence:
 def configured_heads(model: str | Path, revision: str | None) -> dict[int, int]:
     """The heads in each layer, as far as a configuration on this machine states them."""
     folder = provenance.model_folder(model, revision)
-    try:
-        config = dict(json.loads((folder / "config.json").read_bytes())) if folder else {}
-    except (OSError, ValueError, TypeError, RecursionError):
-        return {}  # Loading the model explains what is wrong with it.
+    config = provenance.settings(folder / "config.json") if folder else {}
     layers, width = (_stated(config, names) for names in (_LAYER_COUNTS, _HEAD_COUNTS))
     return dict.fromkeys(range(layers), width) if layers and width else {}
 

@@ -1,7 +1,6 @@
 """Judging the claims of a file together, so that all the verdicts stand at one confidence."""
 
 import math
-import os
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +14,7 @@ from headproof.empirical.claims.reading import ClaimsFile, Entry, read_claims
 from headproof.empirical.measurements import Measurements
 from headproof.empirical.protocol import Protocol
 from headproof.empirical.statistics.intervals import LEVEL, corrected
-from headproof.empirical.text.sources import SAMPLE, STANDARD_INPUT
+from headproof.empirical.text.sources import SAMPLE, STANDARD_INPUT, require_present
 from headproof.theory.dissimilarities import DISSIMILARITIES
 from headproof.theory.support.documents import Document, Format, plain
 from headproof.theory.support.errors import InputError, unknown_name
@@ -71,8 +70,7 @@ class Check:
 
     def _require_text(self, entries: list[Entry]) -> None:
         text = self._evidence.protocol.text or SAMPLE
-        if text != STANDARD_INPUT and not os.path.exists(text):  # noqa: PTH110 - never raises
-            raise InputError(f"cannot read {text}: no such file or folder; check the path")
+        require_present(text)
         is_pipe = text == STANDARD_INPUT or not (text.is_file() or text.is_dir())
         if is_pipe and len(entries) > 1 and any(entry.claim.is_experiment for entry in entries):
             raise InputError("each experiment reads the text anew, so it cannot be a pipe: save it")

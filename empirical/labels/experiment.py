@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from transformers import PreTrainedModel
-
 from headproof.empirical import provenance
 from headproof.empirical.capture import self_check
 from headproof.empirical.claims.claim import require_heads
@@ -52,7 +50,7 @@ def run(
     found = _findings(study, request, vocabulary)
 
     about = {
-        "model": _model_record(checkpoint, model) | {"causal": structure.causal},
+        "model": checkpoint.to_dict() | {"causal": structure.causal},
         "protocol": protocol.to_dict() | suite.origin | checkpoint.placement() | request.to_dict(),
         "versions": provenance.versions(),
         "confidence": request.level,
@@ -90,12 +88,6 @@ def _with_lm_head_if_any(model: Model, protocol: Protocol) -> Checkpoint:
         return open_checkpoint(model, protocol, lm_head=True)
     except InputError:
         return open_checkpoint(model, protocol)
-
-
-def _model_record(checkpoint: Checkpoint, model: Model) -> Document:
-    if isinstance(model, PreTrainedModel):
-        return checkpoint.to_dict()  # Its weights may have changed since they were loaded.
-    return checkpoint.to_dict() | provenance.model_fingerprint(model, checkpoint.protocol.revision)
 
 
 def _task_record(study: Study, name: TaskName) -> Document:

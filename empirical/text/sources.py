@@ -48,6 +48,12 @@ def open_source(text: Text | None, field: str | None) -> Source:
     return Source(name, _joined(_pieces(path, field), name))
 
 
+def require_present(path: Path) -> None:
+    """So that a mistyped path is refused before torch is imported, which takes seconds."""
+    if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 - never raises
+        raise InputError(f"cannot read {path}: no such file or folder; check the path")
+
+
 def files_of(path: Path) -> list[Path]:
     """A file itself, or a folder's files of known formats, in the order of their paths."""
     if not os.path.isdir(path):  # noqa: PTH112 - never raises

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -49,12 +48,11 @@ def _with_options(command: Callable[..., None], names: list[str]) -> Callable[..
     @functools.wraps(command)
     def gather(**arguments: Any) -> None:
         from headproof.empirical.protocol import Protocol
-        from headproof.theory.support.errors import InputError
+        from headproof.empirical.text.sources import require_present
 
         protocol = Protocol.of(**{name: arguments.pop(name) for name in names})
-        # Before torch is imported, which takes seconds.
-        if protocol.text and str(protocol.text) != "-" and not os.path.lexists(protocol.text):
-            raise InputError(f"cannot read {protocol.text}: no such file or folder; check the path")
+        if protocol.text:
+            require_present(protocol.text)
         command(protocol=protocol, **arguments)
 
     own = inspect.signature(command).parameters

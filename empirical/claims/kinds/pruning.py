@@ -154,16 +154,18 @@ class PlanClaim(_CostClaim):
         return self
 
     def judge(self, evidence: Evidence, level: float) -> Finding:
+        plan = Plan.load(self.plan)
+
         def compute() -> Document:
             from headproof.empirical.pruning.api import score_plan
 
-            plan, model = Plan.load(self.plan), evidence.checkpoint.model
+            model = evidence.checkpoint.model
             return score_plan(plan, model, evidence.protocol, **self._evaluation)
 
         document = evidence.cached("plan", compute, plan=self.plan, **self._evaluation)
         subject = f"rise in loss by the plan {self.plan.name}"
         found = self._rise(subject, document["losses"], document["baseline"], level)
-        return _as_scored(found, document, [Plan.load(self.plan).origin.get("rule")])
+        return _as_scored(found, document, [plan.origin.get("rule")])
 
 
 def _difference(first: list[Any], second: list[Any], level: float) -> Estimate:
