@@ -16,7 +16,7 @@ DECLARED = [
     Requirement(each)
     for each in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["adapters"]
 ]
-LOADED_BY_CVXPY = {"clarabel", "highspy", "scs"}
+LOADED_BY_CVXPY, RUN_AS_A_PROGRAM = {"clarabel", "highspy", "scs"}, {"z3-solver"}
 
 
 def imported_packages():
@@ -33,7 +33,8 @@ def test_the_libraries_that_are_imported_are_those_declared():
     packages = set(imported_packages()) - sys.stdlib_module_names - {"headproof"}
     distributions = packages_distributions()
     imported = {canonicalize_name(distributions[package][0]) for package in packages}
-    assert imported | LOADED_BY_CVXPY == {canonicalize_name(each.name) for each in DECLARED}
+    used = imported | LOADED_BY_CVXPY | RUN_AS_A_PROGRAM
+    assert used == {canonicalize_name(each.name) for each in DECLARED}
 
 
 def test_each_library_has_a_lower_bound_and_a_pin_within_its_range():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from headproof.checks.functions.reading import Reading
 from headproof.checks.functions.user_function import UserFunction
+from headproof.theory.proofs.z3_program import Z3StoppedError
 from headproof.theory.statements import Shape
 from headproof.theory.verdicts import Unproved, Verdict
 
@@ -54,6 +55,8 @@ def _guarded(attempt: Callable[[], Verdict | Unproved]) -> Verdict | Unproved:
     """A fault in the search for a proof must not cost the user the search for a counterexample."""
     try:
         return attempt()
+    except Z3StoppedError as error:
+        return Unproved(str(error))
     except Exception as error:
         return Unproved(f"a fault in the prover ended the attempt ({error!r})")
 

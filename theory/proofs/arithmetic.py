@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
+from headproof.theory.proofs import z3_program
 from headproof.theory.proofs.forms.enclosures import constant_bounds
 from headproof.theory.proofs.forms.polynomials import (
     ANY,
@@ -25,13 +26,7 @@ _SYMBOLS = {signs: {"==": "=", "!=": "distinct"}.get(name, name) for name, signs
 _DEFINED = (Kind.MAGNITUDE, Kind.GREATER, Kind.STEP)
 _HIGHEST_ROOT = 6
 _HIGHEST_POWER = 48
-# Work is counted in z3's own steps. The clock is a last resort, and its use is reported.
-_SECONDS = 60
 _WORK_OF_A_CALL, _STEPS_FOR_A_PRODUCT = 800, 10
-
-
-class OutOfTimeError(Exception):
-    """z3 used its last-resort time before it used its steps."""
 
 
 def follows(
@@ -50,28 +45,14 @@ def follows(
     claims = [script.compared(*each) for each in known if each[1] != ANY]
     claims += [claim for atom in atoms for claim in script.defined(atom)]
     claims.append(f"(not {script.compared(goal, signs)})")
-    return _is_unsatisfiable(script.text(claims), steps, effort)
+    answer = z3_program.ask(script.text(claims), steps)
+    effort.spend(_WORK_OF_A_CALL + answer.steps // _STEPS_FOR_A_PRODUCT)
+    return answer.is_unsatisfiable
 
 
 def least_length(run: str) -> int:
     """A run named "1+m" is a sink and its content together."""
     return 1 + run.startswith("1+")
-
-
-def _is_unsatisfiable(text: str, steps: int, effort: Effort) -> bool:
-    import z3  # It is slow to load, and many proofs never need it.
-
-    # A context of its own makes the answer independent of earlier questions.
-    solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
-    solver.set(rlimit=steps, timeout=round(_SECONDS * 1000))
-    solver.from_string(text)
-    answer = solver.check()
-    # z3 leaves out a count that is 0.
-    used = dict(iter(solver.statistics())).get("rlimit count", 0)
-    if answer == z3.unknown and used < steps and solver.reason_unknown() in ("timeout", "canceled"):
-        raise OutOfTimeError(f"z3 was stopped by the time limit of {_SECONDS} s")
-    effort.spend(_WORK_OF_A_CALL + min(used, steps) // _STEPS_FOR_A_PRODUCT)
-    return bool(answer == z3.unsat)
 
 
 def _with_arguments(exprs: Iterable[Expr]) -> list[Atom]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from headproof.theory.inputs import Kind
-from headproof.theory.proofs.arithmetic import OutOfTimeError
 from headproof.theory.proofs.forms.lowering import Lowering, whole_axes
 from headproof.theory.proofs.forms.polynomials import (
     OUT_OF_WORK,
@@ -131,8 +130,6 @@ def first_proof(attempts: Iterable[Callable[[], Verdict]]) -> Verdict | Unproved
             return attempt()
         except OutOfReachError as error:
             obstacles.append(str(error))
-        except OutOfTimeError as error:
-            obstacles.insert(0, str(error))
         except RecursionError:
             obstacles.append("the formula is nested too deeply")
     return Unproved(obstacles[0])

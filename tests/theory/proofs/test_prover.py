@@ -10,11 +10,9 @@ from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
 from headproof.theory import Input, Property, Relation, Status
 from headproof.theory.inputs import CONTENT, TOKENS, Kind
-from headproof.theory.proofs import arithmetic
 from headproof.theory.proofs.axioms import prove_as_a_triangle
 from headproof.theory.proofs.forms.polynomials import Effort
 from headproof.theory.proofs.prover import prove
-from headproof.theory.proofs.search import best_first
 from headproof.theory.proofs.search.samples import Samples
 
 R = Relation
@@ -180,17 +178,6 @@ def test_a_verdict_lists_the_lemmas_that_it_used_and_no_others():
 )
 def test_it_says_what_stood_in_the_way(relation, words):
     assert words in proof(relation).obstacle
-
-
-def test_it_says_when_a_time_limit_ended_it(monkeypatch):
-    monkeypatch.setattr(arithmetic, "_SECONDS", 0.001)
-    monkeypatch.setattr(best_first, "_Z3_STEPS", (10**9, 10**9))
-
-    def hard(x, y, c, share):
-        sextic = x**6 + y**6 + c**6 + share**6 + 2 - 6 * x * y * c * share
-        return R(sextic * (1 + x**2) + (x - y * c) ** 2, ">=", 0)
-
-    assert "time limit" in proof(hard).obstacle
 
 
 def test_the_work_is_the_same_each_time(monkeypatch):

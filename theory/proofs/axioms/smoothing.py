@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from headproof.theory.inputs import TOKENS
-from headproof.theory.proofs.arithmetic import OutOfTimeError
 from headproof.theory.proofs.axioms.formula import TO_SECOND, has_heads
 from headproof.theory.proofs.forms.lowering import whole_axes
 from headproof.theory.proofs.forms.polynomials import POSITIVE, OutOfReachError, is_zero
@@ -33,7 +32,7 @@ class Smoothed(NamedTuple):
 def as_smoothed(term: Term) -> Smoothed | None:
     """For a formula in p and q alone. A constant multiple of a row, such as p + ε, will do."""
     for first, second in zip(_gates(term, "p"), _gates(term, "q"), strict=False):
-        with suppress(OutOfReachError, OutOfTimeError, RecursionError):
+        with suppress(OutOfReachError, RecursionError):
             if _is_one_smoothing(first, second):
                 return Smoothed(_outer(term, first, second), np.sum(np.abs(first - second)))
     return None
