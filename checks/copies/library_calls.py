@@ -7,6 +7,7 @@ from typing import Any, NoReturn, Protocol
 import numpy as np
 
 from headproof.checks.libraries.arrays import Numbers, Operation, call, is_tensor, numbers_in_use
+from headproof.checks.libraries.whole_numbers import plain
 
 # These only build constants, and check their arguments in ways that need floats.
 _FLOAT_ONLY = ("scipy.linalg", "scipy.fft", "scipy.ndimage", "scipy.signal", "scipy.special")
@@ -91,7 +92,7 @@ class Inspector(LibraryFunction):
 
     def __call__(self, value: Any, /, *rest: Any) -> Any:
         others = self.mirror.restored(rest)
-        answer = numbers_in_use().ask(lambda seen: self.original(seen, *others), value)
+        answer = numbers_in_use().ask(lambda seen: self.original(seen, *others), plain(value))
         return self.mirror.copy(answer)
 
 

@@ -8,9 +8,13 @@ import dis
 import linecache
 import math
 import operator
+import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from types import CodeType
 from typing import Any
 
@@ -21,10 +25,11 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
     ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
 }
 _LARGEST_EXPONENT = 1100
+_NO_NUMBER = (KeyError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 
 def meanings(code: CodeType) -> dict[int, Fraction | Enclosure]:
@@ -43,40 +48,91 @@ def meanings(code: CodeType) -> dict[int, Fraction | Enclosure]:
     }
 
 
+def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
+    """The sizes of the floats that look exact, though arithmetic in this file was rounded to them.
+
+    One of them that reaches a function as a global or a default may have come from there.
+    """
+    found = set()
+    for node, lines in _arithmetic_in("".join(linecache.getlines(path))):
+        with suppress(*_NO_NUMBER):
+            value = _in_floats(node, names)
+            looks = read_constant(value) if isinstance(value, float) else None
+            if isinstance(looks, Fraction) and looks != _exactly(node, lines, names):
+                found.add(abs(value))
+    return found
+
+
+@lru_cache(maxsize=64)
+def _arithmetic_in(source: str) -> list[tuple[ast.expr, list[bytes]]]:
+    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+        lines, nodes = source.encode().splitlines(), ast.walk(ast.parse(source))
+        return [(node, lines) for node in nodes if isinstance(node, ast.BinOp | ast.Constant)]
+    return []
+
+
 def _source(code: CodeType, where: dis.Positions | None) -> str:
-    if not where or not where.lineno or where.lineno != where.end_lineno:
+    if not (where and where.lineno and where.end_lineno):
         return ""
-    line = linecache.getline(code.co_filename, where.lineno).encode()
-    return line[where.col_offset : where.end_col_offset].decode(errors="replace")
+    lines = linecache.getlines(code.co_filename)[where.lineno - 1 : where.end_lineno]
+    *before, last = [line.encode() for line in lines] or [b""]
+    text = b"".join([*before, last[: where.end_col_offset]])[where.col_offset :]
+    return f"({text.decode(errors='replace')})"
 
 
 def _meaning(value: float, source: str) -> Fraction | Enclosure:
-    try:
+    with suppress(SyntaxError, *_NO_NUMBER):
         typed = ast.parse(source, mode="eval").body
-        if _evaluate(typed, lambda number: number) == value:  # Or else the file has been edited.
-            return Fraction(_evaluate(typed, _as_typed))
-    except (SyntaxError, KeyError, TypeError, ValueError, ArithmeticError):
-        pass
+        if _in_floats(typed, {}) == value:  # Or else the file has been edited.
+            exact = _exactly(typed, source.encode().splitlines(), {})
+            return Enclosure.around(value) if exact is None else exact
     return read_constant(value)
 
 
-def _as_typed(number: int | float) -> Fraction:
-    meant = Fraction(number) if isinstance(number, int) else read_constant(number)
-    if isinstance(meant, Enclosure):
-        raise ValueError("it may have been rounded before it was typed")
-    return meant
+def _in_floats(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    return _evaluate(node, names, lambda number, _leaf: number)
 
 
-def _evaluate(node: ast.expr, read: Callable[[Any], Any]) -> Any:
+def _exactly(node: ast.expr, lines: Sequence[bytes], names: Mapping[str, Any]) -> Fraction | None:
+    """None if it is no fraction, or if one of its numbers may have been rounded."""
+
+    def as_typed(number: int | float, leaf: ast.expr) -> Fraction:
+        meant = Fraction(number) if isinstance(number, int) else read_constant(number)
+        if isinstance(number, float) and isinstance(leaf, ast.Constant):
+            typed = Decimal(lines[leaf.lineno - 1][leaf.col_offset : leaf.end_col_offset].decode())
+            if typed not in (Decimal(repr(number)), Decimal(number)):  # No float holds it.
+                is_tiny = not number and typed.adjusted() >= -_LARGEST_EXPONENT
+                meant = Fraction(typed) if is_tiny else Enclosure.around(number)
+        if isinstance(meant, Enclosure):
+            raise ValueError("it may have been rounded")
+        return meant
+
+    with suppress(*_NO_NUMBER):
+        return Fraction(_evaluate(node, names, as_typed))
+    return None
+
+
+def _evaluate(node: ast.expr, names: Mapping[str, Any], read: Callable[..., Any]) -> Any:
     match node:
         case ast.Constant(value=int() | float() as number):
-            return read(number)
+            return read(number, node)
+        case ast.Name(id=name) if isinstance(names.get(name), int | float):
+            return read(names[name], node)
         case ast.UnaryOp(op=op, operand=operand):
-            return _OPERATORS[type(op)](_evaluate(operand, read))
+            return _OPERATORS[type(op)](_evaluate(operand, names, read))
         case ast.BinOp(left=left, op=op, right=right):
-            first, second = _evaluate(left, read), _evaluate(right, read)
-            if not isinstance(op, ast.Pow) or (
-                second % 1 == 0 and abs(second) <= _LARGEST_EXPONENT
-            ):
-                return _OPERATORS[type(op)](first, second)
-    raise ValueError("it is not a fraction")
+            operation = _power if isinstance(op, ast.Pow) else _OPERATORS[type(op)]
+            return operation(_evaluate(left, names, read), _evaluate(right, names, read))
+    raise ValueError("it is not arithmetic")
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if not isinstance(base, Fraction):
+        return (base if exponent <= _LARGEST_EXPONENT else float(base)) ** exponent
+    times, root = exponent.as_integer_ratio()
+    if max(abs(times), root) > _LARGEST_EXPONENT:
+        raise ValueError("the power is too large")
+    found = base if root == 1 else read_constant(math.pow(base, 1 / root))
+    if isinstance(found, Enclosure) or found**root != base:
+        raise ValueError("the root is no short fraction")
+    return found**times

@@ -38,9 +38,11 @@ from headproof.checks.copies.library_calls import (
     name_of,
     package,
 )
-from headproof.checks.copies.literals import meanings
+from headproof.checks.copies.literals import meanings, rounded_short
 from headproof.checks.libraries.arrays import Numbers, StandIn
+from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
+from headproof.theory.terms.constants import Enclosure
 
 # Code from these is never copied: each function has a stand-in, or is called as it is.
 _LIBRARIES = frozenset({"numpy", "torch", "flint", "numba", *sys.stdlib_module_names})
@@ -60,6 +62,7 @@ class Mirror:
         self.stand_ins_used: set[str] = set()
         self.constants: set[float] = set()  # The floats met so far in the user's code.
         self.whole_numbers: set[int] = set()
+        self._rounded_short: set[float] = set()
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._scopes: dict[int, _Scope] = {}
         self._classes: dict[int, type] = {}  # The original of each copied class.
@@ -67,6 +70,7 @@ class Mirror:
     def copy(self, value: Any) -> Any:
         if type(value) is int:
             self.whole_numbers.add(value)
+            return Whole(value)
         if value is None or isinstance(value, int | str | StandIn):
             return value
         if id(value) not in self._copies:
@@ -80,6 +84,8 @@ class Mirror:
     def _new_copy(self, value: Any) -> Any:
         if isinstance(value, float):
             self.constants.add(value)
+            if abs(value) in self._rounded_short:
+                return self.numbers.constant(value, Enclosure.around(value))
         if holds_floats(value):
             return self.numbers.constant(value)
         if isinstance(value, Copyable):
@@ -145,13 +151,15 @@ class Mirror:
         return self._as_it_is(value)
 
     def _dispatching(self, function: Any, first: Any, /, *rest: Any, **options: Any) -> Any:
-        chosen = self.numbers.ask(lambda seen: function.dispatch(type(seen)), first)
+        chosen = self.numbers.ask(lambda seen: function.dispatch(type(seen)), plain(first))
         return self.copy(chosen)(first, *rest, **options)
 
     def _function(self, function: FunctionType) -> Any:
         original = function.__globals__
         if id(original) not in self._scopes:
             self._scopes[id(original)] = _Scope(self, original)
+            if package(function.__module__) not in ("headproof", "scipy", "sklearn"):
+                self._rounded_short |= rounded_short(function.__code__.co_filename, original)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         twin = FunctionType(
             self._code(function.__code__), self._scopes[id(original)], closure=cells
@@ -219,7 +227,7 @@ class Mirror:
             return value.original
         if isinstance(value, StandIn) and value.literal is not None:
             return value.literal
-        return self._classes.get(id(value), value)
+        return self._classes.get(id(value), plain(value))
 
 
 class _Scope(dict[str, Any]):

@@ -1,6 +1,5 @@
 """Arrays of exact numbers."""
 
-import operator
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cmp_to_key
@@ -15,36 +14,10 @@ from headproof.checks.exact import reals
 from headproof.checks.exact.constants import constant
 from headproof.checks.exact.forms import Ball
 from headproof.checks.exact.reals import CannotEvaluate, Real
-from headproof.checks.libraries.arrays import Operation, StandIn, call, cast, without_tensors
+from headproof.checks.libraries.arrays import StandIn, call, cast, without_tensors
+from headproof.checks.libraries.whole_numbers import Whole
 
 Entries = NDArray[Any]
-
-
-def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
-    def apply(left: Any, right: Any) -> Any:
-        if not (isinstance(left, int) and isinstance(right, int)):
-            return NotImplemented
-        if operation is operator.truediv or (operation is operator.pow and right < 0):
-            exact = operation(Fraction(int(left)), int(right))
-            return Array(constant(exact), float(exact), is_fixed=True)
-        return Length(operation(int(left), int(right)))
-
-    return apply, lambda right, left: apply(left, right)
-
-
-class Length(int):
-    """A size, or a whole number made from one. Python would round `1 - 2**-n` to 1.0."""
-
-    __slots__ = ()
-    __add__, __radd__ = _unrounded(operator.add)
-    __sub__, __rsub__ = _unrounded(operator.sub)
-    __mul__, __rmul__ = _unrounded(operator.mul)
-    __floordiv__, __rfloordiv__ = _unrounded(operator.floordiv)
-    __truediv__, __rtruediv__ = _unrounded(operator.truediv)
-    __pow__, __rpow__ = _unrounded(operator.pow)
-
-    def __neg__(self) -> "Length":
-        return Length(-int(self))
 
 
 class Array(StandIn):
@@ -63,7 +36,7 @@ class Array(StandIn):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(map(Length, self.entries.shape))
+        return tuple(map(Whole, self.entries.shape))
 
     @property
     def ndim(self) -> int:
@@ -71,7 +44,7 @@ class Array(StandIn):
 
     @property
     def size(self) -> Any:
-        return super().size if self.is_tensor else Length(self.entries.size)
+        return super().size if self.is_tensor else Whole(self.entries.size)
 
     def __len__(self) -> int:
         return len(self.entries)

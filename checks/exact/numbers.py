@@ -11,7 +11,7 @@ from flint import arb, ctx
 
 from headproof.checks.copies.mirror import Mirror
 from headproof.checks.exact import entrywise, linear_algebra, reals, rearranging
-from headproof.checks.exact.arrays import Array, Entries, Length, Tensor, entries_of
+from headproof.checks.exact.arrays import Array, Entries, Tensor, entries_of
 from headproof.checks.exact.constants import constant
 from headproof.checks.exact.forms import Ball
 from headproof.checks.exact.reals import CannotEvaluate
@@ -24,6 +24,7 @@ from headproof.checks.libraries.arrays import (
     without_tensors,
 )
 from headproof.checks.libraries.catalogue import COMPOSED
+from headproof.checks.libraries.whole_numbers import Whole
 from headproof.theory.terms.constants import Enclosure, read_constant
 
 Result = TypeVar("Result")
@@ -42,7 +43,7 @@ class ExactNumbers(Numbers):
         **entrywise.OPERATIONS,
         **rearranging.OPERATIONS,
         **linear_algebra.OPERATIONS,
-        "builtins.len": lambda items: Length(len(items)),
+        "builtins.len": lambda items: Whole(len(items)),
     }
 
     def __init__(self, most_work: float) -> None:

@@ -65,13 +65,16 @@ class Reading(UserCode):
             return stated.sides if not forms or _form(stated) == _form(forms[-1]) else []
 
         with self.guarded(), self.silenced():
-            found = traced(self.clause.inputs, on_symbols, on_floats)
+            found = traced(self.clause.inputs, on_symbols, on_floats, is_theorem=True)
         if (terms := found.formula) is None:
             return Trace(None, found.reason)
 
         def relation(**inputs: Quantity) -> Relation:
             sides: Iterator[Term] = (substituted(term, inputs) for term in terms)
-            return forms[-1].with_sides(lambda _side: next(sides))
+            stated = forms[-1].with_sides(lambda _side: next(sides))
+            # A first premise is shown to be defined with the help of no other.
+            defined = (Relation(owed, "==", owed) for owed in sides)
+            return replace(stated, premises=(*defined, *stated.premises))
 
         return Trace(_restated(self.clause, relation, [each.name for each in self.clause.inputs]))
 

@@ -36,9 +36,14 @@ class Entry:
 
 
 class Builder:
-    """`rows` names the variables that are positive and sum to 1 along their last axis."""
+    """`rows` names the variables that are positive and sum to 1 along their last axis.
 
-    def __init__(self, rows: Collection[str]) -> None:
+    A theorem's proof shows that its terms are defined, so its trace can leave that question open.
+    """
+
+    def __init__(self, rows: Collection[str], is_theorem: bool = False) -> None:
+        self.is_theorem = is_theorem
+        self.owed: list[Term] = []  # The trace is right only if these are defined for every input.
         self.terms: list[Term] = []  # A term's number is its place here.
         # How many roundings a constant may be off by in the code, though its term is exact.
         self.cancellation = 1.0
@@ -76,7 +81,9 @@ class Builder:
     def total(self, term: Term, use: str) -> Term:
         """Floats go on past NaN and infinity in such a use, and a formula does not."""
         if not self.is_total(term):
-            raise CannotTrace(f"it {use} a value that may be undefined")
+            if not self.is_theorem or self.entries_in(term):
+                raise CannotTrace(f"it {use} a value that may be undefined")
+            self.owed.append(term)
         return term
 
     def entries_in(self, term: Term) -> frozenset[Entry]:

@@ -124,11 +124,14 @@ def _least(a: Any, axis: Any = 0, *, keepdims: bool = False) -> Any:
 
 
 def _where_defined(operation: Operation) -> Operation:
-    """The library gives a number where the formula has none, so there must be no such place."""
+    """The library gives a number where the formula has none, so there must be no such place.
+
+    In a theorem, the proof shows that there is none.
+    """
 
     def checked(*values: Any) -> Any:
         result = operation(*map(lifted, values))
-        for term in result.block.terms:
+        for term in () if tracing().builder.is_theorem else result.block.terms:
             result.block.builder.total(term, "takes the logarithm of")
         return result
 

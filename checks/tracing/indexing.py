@@ -112,9 +112,7 @@ def _along(block: Block, axis: int, index: Any, loops: Loops) -> Block:
     if index < 0:
         block, index = block.along(Op.REVERSE, axis), -index - 1
     block = _without_the_first(block, axis, index)
-    is_uniform = not any(varies(term, block.place(axis)) for term in block.terms)
-    if block.plain_axis(axis)[0] != ONE and not is_uniform:
-        raise CannotTrace(_DEPENDS_ON_THE_LENGTH)
+    block.plain_axis(axis)
     firsts = block.mapped(partial(without_axis, place=block.place(axis)))
     return firsts.with_span(axis, KNOWN).picked(axis, 0)
 

@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from headproof.checks.libraries.arrays import Operation, call, cast, lifted
 from headproof.checks.libraries.numpy_reductions import matmul
 from headproof.checks.libraries.torch import Chosen
+from headproof.checks.libraries.whole_numbers import plain
 from headproof.checks.tracing.blocks import KNOWN, Block, Span, aligned, combined
 from headproof.checks.tracing.indexing import concatenated, counting
 from headproof.checks.tracing.refusals import CannotTrace
@@ -86,7 +87,7 @@ def _triangle(holds: Operation) -> Operation:
 
 
 def _delete(a: Any, index: int, axis: int | None = None) -> Any:
-    if type(index) is not int or index != 0:
+    if type(plain(index)) is not int or index != 0:
         raise ValueError("only the first entry can be deleted")
     if axis is None:
         return np.copy(np.ravel(a)[1:])
@@ -197,7 +198,7 @@ def _replaced(array: Symbol, index: Any, value: Any) -> Any:
         if not before:
             return _like(array, value)
     elif before == [...] or before == [slice(None)] * (array.ndim - 1):
-        if type(last) is int and last == 0:
+        if type(plain(last)) is int and last == 0:
             return _like(
                 array, np.concatenate([_like(array[..., 0], value)[..., None], array[..., 1:]], -1)
             )

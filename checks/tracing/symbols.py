@@ -21,6 +21,7 @@ from headproof.checks.libraries.arrays import (
     numbers_in_use,
     without_tensors,
 )
+from headproof.checks.libraries.whole_numbers import plain
 from headproof.checks.tracing.blocks import KNOWN, Block, Span
 from headproof.checks.tracing.builder import Builder, Entry
 from headproof.checks.tracing.indexing import entry_of, indexed, positions, stacked
@@ -294,4 +295,4 @@ def as_index(index: Any) -> Any:
         return tuple(map(as_index, index))
     if isinstance(index, slice):
         return slice(*map(as_index, (index.start, index.stop, index.step)))
-    return index.block if isinstance(index, Symbol) else without_tensors(index)
+    return index.block if isinstance(index, Symbol) else plain(without_tensors(index))

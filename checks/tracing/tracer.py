@@ -28,10 +28,13 @@ class Trace(NamedTuple, Generic[Formula]):
 
 
 def traced(
-    inputs: Sequence[Input], on_symbols: OnSymbols, on_floats: OnFloats
+    inputs: Sequence[Input], on_symbols: OnSymbols, on_floats: OnFloats, is_theorem: bool = False
 ) -> Trace[list[Term]]:
-    """A term for each result of some code, which the two functions run. Never raises for it."""
-    builder = Builder({each.name for each in inputs if each.kind is Kind.ROW})
+    """A term for each result of some code, which the two functions run. Never raises for it.
+
+    For a theorem, more terms may follow. The others are right only if these are always defined.
+    """
+    builder = Builder({each.name for each in inputs if each.kind is Kind.ROW}, is_theorem)
     first_call(inputs, on_floats)
     with refusals() as reasons:
         run = _explored(builder, inputs, on_symbols, _TURNS)
@@ -44,7 +47,8 @@ def traced(
             ):
                 raise CannotTrace("it counts the turns of a loop")
     reason = reasons[0] if reasons else difference(run, inputs, on_floats)
-    return Trace(None, reason) if reason else Trace(run.terms)
+    owed = {id(term): term for term in builder.owed}
+    return Trace(None, reason) if reason else Trace([*run.terms, *owed.values()])
 
 
 def _explored(builder: Builder, inputs: Sequence[Input], on_symbols: OnSymbols, turns: int) -> Run:

@@ -57,7 +57,8 @@ class Context:
         """Raise `OutOfReachError` unless the relation is shown."""
         for premise in relation.premises:
             for left, right in self.lowering.entries(premise.left, premise.right):
-                self.kernel.assume(left - right, SIGNS[premise.comparison])
+                if left != right or 0 not in SIGNS[premise.comparison]:
+                    self.kernel.assume(left - right, SIGNS[premise.comparison])
         for claim in relation.conclusions:
             for left, right in self.lowering.entries(claim.left, claim.right):
                 if not self.shows(left - right, SIGNS[claim.comparison]):

@@ -140,8 +140,7 @@ class Term(NDArrayOperatorsMixin):
         if type(skipped) is not int or skipped < 0:
             raise UntraceableError(f"the index {index!r} depends on the length")
         segments = self.axes[axis]
-        fixed = skipped if is_tail else skipped + 1
-        if segments[:fixed] != (ONE,) * fixed or skipped >= len(segments):
+        if segments[:skipped] != (ONE,) * skipped or skipped >= len(segments):
             raise UntraceableError(f"the index {index!r} depends on the length")
         term = self
         for _ in range(skipped):

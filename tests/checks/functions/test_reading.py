@@ -18,6 +18,7 @@ from headproof.theory.terms import Op, ordered
 from headproof.theory.terms.balls import in_balls
 
 THIRD, LN2, NOISE = 1 / 3, np.log(2), 0.1 + 0.2 - 0.3
+ALMOST, TINY = 1 - 1e-20, 1e-20
 VALUES = {
     "p": np.array([0.5, 0.25, 0.25]),
     "q": np.array([0.125, 0.25, 0.625]),
@@ -27,6 +28,11 @@ VALUES = {
 }
 KL = 0.5 * math.log(4) + 0.25 * math.log(0.4)
 TORCH_TV = adapt(lambda p, q: (p - q).abs().sum() / 2)
+
+
+def over_two_lines(p):
+    return Relation(np.sum(p), "==", 1
+                    - 1e-20)  # fmt: skip
 
 
 def gaps(relation):
@@ -71,6 +77,10 @@ def test_every_engine_reads_every_library(relation, expected):
         (lambda p: Relation(p[0] * NOISE, "==", 0), 0),
         (lambda p: Relation(p[0] * -THIRD, "==", Fraction(-1, 6)), 0),
         (lambda p: Relation(p[0] * 1.0, "==", (1 - 1e-20) / 2 * 2 - p[0]), 1e-20),
+        (lambda p: Relation(np.sum(p), "==", ALMOST), 1e-20),
+        (lambda p, bound=1 - TINY: Relation(np.sum(p), "==", bound), 1e-20),
+        (lambda p: Relation(np.sum(p), "==", 0.99999999999999999999), 1e-20),
+        (lambda p: Relation(np.sum(p), "==", 1 - 2**-60.5), 2**-60.5),
     ],
 )
 def test_a_constant_that_may_have_been_rounded_is_an_enclosure(relation, meant):
@@ -89,12 +99,22 @@ def test_a_constant_that_may_have_been_rounded_is_an_enclosure(relation, meant):
         (lambda p: Relation(np.log(4 * p[0]), "==", np.log(2)), 0),
         (lambda p: Relation(np.sqrt(p[0]), "==", 1 / math.sqrt(2)), 0),
         (lambda p: Relation(p[0] + 0.1, "==", 0.600000000001), -1e-12),
+        (lambda p, k=10**17: Relation(np.sum(p), "==", 1 - 1 / k), 1e-17),
+        (lambda p, k=60: Relation(np.sum(p), "==", 1 - 2**-k), 2**-60),
+        (lambda p, k=3: Relation(np.sum(p / k), "==", 1 / k), 0),
+        (lambda p: Relation(p[0] / 4, "==", 64**-0.5), 0),
+        (over_two_lines, 1e-20),
     ],
 )
 def test_a_constant_that_is_worked_out_in_the_code_is_exact(relation, meant):
     for ball in gaps(relation)[1:]:
         assert float(ball) == pytest.approx(meant, rel=1e-15, abs=1e-60)
         assert ball.rad() < 1e-60 + 1e-15 * abs(meant)
+
+
+def test_a_literal_below_every_float_is_not_zero():
+    for ball in gaps(lambda p: Relation(np.sum(p) * 1e-400, "==", 0))[1:]:
+        assert float(ball * 10**400) == pytest.approx(1)
 
 
 def test_writing_into_a_tensor_leaves_the_constant_that_it_was_made_from():

@@ -232,7 +232,7 @@ def changes_a_view(p, q):
         (lambda p, q: tv(p, q) + TINY * RNG.random(), "Generator"),
         (lambda p, q: tv(p, q) + TINY * time.time(), "time"),
         (lambda p, q: tv(p, q) + TINY * len(os.environ.get("HOME")), "_Environ"),
-        (lambda p, q: tv(p, q) + TINY * p[1], "position"),
+        (lambda p, q: tv(p, q) + TINY * np.append(p, q)[2], "position"),
         (lambda p, q: tv(p, q) + TINY * np.nansum(np.log(p - q)), "may be undefined"),
         (lambda p, q: tv(p, q) + TINY * max(0, np.sqrt(p[0] - q[0])), "may be undefined"),
         (lambda p, q: np.where(p > q, np.sqrt(p - q), -1).sum(), "may be undefined"),

@@ -31,6 +31,7 @@ ROWS = """
     np.sum(np.divide(p, q, out=np.zeros_like(p), where=q > 0)) + np.count_nonzero(p > q) / len(p) + np.sum(q, where=~(p > q))
     np.sum(np.clip(p, 1e-12, 1) * np.log(np.maximum(q, np.finfo(float).eps))) + np.sum(p * np.log((p + 1e-10) / (q + 1e-10)))
     np.abs(np.cumsum(p) - np.cumsum(q))[:-1].sum() + np.abs(np.diff(p - q)).max() + p[-1] - q[len(q) - 1] + p[::-1] @ q
+    p[1] * q[1:][0] + q[-2] + np.outer(p, q)[1] @ p + np.outer(p, q)[:, 1].max() + np.cumsum(p)[1]
     np.abs(np.sort(p) - np.sort(q)).sum() + np.arange(len(p)) @ (p - q) + np.sum(p / np.arange(1, p.size + 1)) + np.linspace(0, 1, len(p)) @ q
     np.sort(abs(p - q))[-5:].sum() + (p[:3] * q[:3]).mean() + p[2:-1] @ q[2:-1] + torch.topk(torch.tensor(p), 2).values.sum().item()
     p[np.where(q > 0)] @ q[np.nonzero(p)[0]] + np.delete(p, 0) @ np.delete(q, 0, axis=-1) + p @ np.tril(np.outer(p, q), -1) @ q + np.triu(np.outer(p, q)).sum()
@@ -56,6 +57,7 @@ ROWS = """
     (p.float() - q.float()).norm(p=1) / torch.log(torch.tensor(2.0)) + (p > q).float() @ torch.arange(len(p)).float() / len(p) ** 2
 """
 MAPS = """
+    p[0] @ q[-1] + (p @ q.T)[0, 0] + p[:, 1].sum() + (p - q)[:1].max()
     np.linalg.norm(p - q) + np.abs(p - q).sum(-1).mean() + np.linalg.norm(p - q, axis=1).max() + np.corrcoef(p.flatten(), q.ravel())[0, 1]
     np.linalg.norm((p - p.mean(0)).T @ (q - q.mean(axis=0, keepdims=True))) ** 2 + np.trace(p @ q.T) + np.einsum("ij,ij", p, q)
     np.mean([a @ np.log(a / b) for a, b in zip(p, q)]) + stats.entropy(p, q, axis=1).mean() + (p[:, 1:] / p[:, 1:].sum(1, keepdims=True) * q[:, :1]).max()

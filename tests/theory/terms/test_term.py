@@ -55,7 +55,7 @@ def _in_place(u):
         lambda u: 1 if u[0] > 0 else 0,
         lambda u: 1 if u[0] == 0 else 0,
         lambda u: max(u[0], 0),
-        lambda u: u[1],
+        lambda u: u[2],
         lambda u: u[-1],
         lambda u: u[:5],
         lambda u: u[2:],

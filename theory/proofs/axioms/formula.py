@@ -27,7 +27,7 @@ from headproof.theory.proofs.forms.rewriting import replaced, with_inputs
 from headproof.theory.proofs.forms.sums import merged, runs_of, total
 from headproof.theory.proofs.guesses.scene import HALF, tried
 from headproof.theory.proofs.prover import Context
-from headproof.theory.terms import Axis, Term
+from headproof.theory.terms import ONE, Axis, Op, Term, ordered
 
 # What belongs to the first head, with its counterpart in the second.
 TO_SECOND = {"p": "q", "V_g": "V_h"}
@@ -49,6 +49,10 @@ class Formula(Context):
         super().__init__({"p", "q"}, axes, where_defined=True)
         if term.ndim:
             raise OutOfReachError("the formula is not one number")
+        # The rules take the first place of a run for the sink, and a free index for every place.
+        picked = (x.args[0].axes[x.detail] for x in ordered([term]) if x.op is Op.FIRST)
+        if any(axis[0] != ONE for axis in picked):
+            raise OutOfReachError("the rule for this axiom does not cover a single entry")
         ((self.value,),) = self.lowering.entries(term)
         rows = [label for atom in self.value.everywhere if (label := _row_label(atom))]
         self.is_sorted = {label.segments == SORTED for label in rows}  # Of each row that it reads.

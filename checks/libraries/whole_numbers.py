@@ -1,0 +1,42 @@
+"""Whole numbers in a copy of a user's code. Python would round `1 - 2**-n` to 1.0."""
+
+import operator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from headproof.checks.libraries.arrays import Operation, numbers_in_use
+
+
+def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
+    def apply(left: Any, right: Any) -> Any:
+        if not (isinstance(left, int | np.integer) and isinstance(right, int | np.integer)):
+            return NotImplemented
+        if operation is operator.truediv or (operation is operator.pow and int(right) < 0):
+            exact = operation(Fraction(int(left)), int(right))
+            return numbers_in_use().constant(float(exact), exact)
+        return Whole(operation(int(left), int(right)))
+
+    return apply, lambda right, left: apply(left, right)
+
+
+class Whole(int):
+    """Its quotients and its negative powers are exact."""
+
+    __slots__ = ()
+    __add__, __radd__ = _unrounded(operator.add)
+    __sub__, __rsub__ = _unrounded(operator.sub)
+    __mul__, __rmul__ = _unrounded(operator.mul)
+    __floordiv__, __rfloordiv__ = _unrounded(operator.floordiv)
+    __lshift__, __rlshift__ = _unrounded(operator.lshift)
+    __truediv__, __rtruediv__ = _unrounded(operator.truediv)
+    __pow__, __rpow__ = _unrounded(operator.pow)
+
+    def __neg__(self) -> "Whole":
+        return Whole(-int(self))
+
+
+def plain(value: Any) -> Any:
+    """`value` as the original code holds it."""
+    return int(value) if type(value) is Whole else value
