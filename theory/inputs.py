@@ -94,6 +94,7 @@ CONVEX_FUNCTIONS = (
     Convex("2 − √u", lambda u: 2 - np.sqrt(u)),
     Convex("max(u − 2, 0)", lambda u: np.maximum(u - 2, 0)),
     Convex("1/u + 3u", lambda u: 1 / u + 3 * u),
+    Convex("u² − 2u − 1", lambda u: u * u - 2 * u - 1),
 )
 
 # Head g has the row p and head h the row q. Where values are shared, they are those of h.

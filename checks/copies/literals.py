@@ -53,8 +53,9 @@ def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
 
     One of them that reaches a function as a global or a default may have come from there.
     """
-    found = set()
-    for node, lines in _arithmetic_in("".join(linecache.getlines(path))):
+    found, source = set(), "".join(linecache.getlines(path))
+    lines = source.encode().splitlines()
+    for node in _arithmetic_in(source):
         with suppress(*_NO_NUMBER):
             value = _in_floats(node, names)
             looks = read_constant(value) if isinstance(value, float) else None
@@ -64,11 +65,15 @@ def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
 
 
 @lru_cache(maxsize=64)
-def _arithmetic_in(source: str) -> list[tuple[ast.expr, list[bytes]]]:
+def parsed(source: str) -> ast.Module:
     with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
-        lines, nodes = source.encode().splitlines(), ast.walk(ast.parse(source))
-        return [(node, lines) for node in nodes if isinstance(node, ast.BinOp | ast.Constant)]
-    return []
+        return ast.parse(source)
+    return ast.Module([], [])
+
+
+@lru_cache(maxsize=64)
+def _arithmetic_in(source: str) -> list[ast.expr]:
+    return [x for x in ast.walk(parsed(source)) if isinstance(x, ast.BinOp | ast.Constant)]
 
 
 def _source(code: CodeType, where: dis.Positions | None) -> str:

@@ -7,6 +7,7 @@ closures, partials, objects and imports inside the function are copied as they a
 import builtins
 import copy
 import inspect
+import math
 import sys
 from abc import ABC, abstractmethod
 from argparse import Namespace
@@ -24,10 +25,11 @@ from types import (
     SimpleNamespace,
     new_class,
 )
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from headproof.checks.copies.definitions import definition
 from headproof.checks.copies.library_calls import (
     CopiedLibraryFunction,
     Forbidden,
@@ -39,7 +41,7 @@ from headproof.checks.copies.library_calls import (
     package,
 )
 from headproof.checks.copies.literals import meanings, rounded_short
-from headproof.checks.libraries.arrays import Numbers, StandIn
+from headproof.checks.libraries.arrays import Numbers, StandIn, lifted
 from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
 from headproof.theory.terms.constants import Enclosure
@@ -84,6 +86,8 @@ class Mirror:
     def _new_copy(self, value: Any) -> Any:
         if isinstance(value, float):
             self.constants.add(value)
+            if value is math.e or value is np.e:
+                return _as_a_literal(np.exp(self.numbers.lift(1)), value)
             if abs(value) in self._rounded_short:
                 return self.numbers.constant(value, Enclosure.around(value))
         if holds_floats(value):
@@ -157,9 +161,10 @@ class Mirror:
     def _function(self, function: FunctionType) -> Any:
         original = function.__globals__
         if id(original) not in self._scopes:
-            self._scopes[id(original)] = _Scope(self, original)
-            if package(function.__module__) not in ("headproof", "scipy", "sklearn"):
-                self._rounded_short |= rounded_short(function.__code__.co_filename, original)
+            is_users = package(function.__module__) not in ("headproof", "scipy", "sklearn")
+            path = function.__code__.co_filename if is_users else ""
+            self._scopes[id(original)] = _Scope(self, original, path)
+            self._rounded_short |= rounded_short(path, original)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         twin = FunctionType(
             self._code(function.__code__), self._scopes[id(original)], closure=cells
@@ -233,14 +238,17 @@ class Mirror:
 class _Scope(dict[str, Any]):
     """A module's globals, each copied when it is first read."""
 
-    def __init__(self, mirror: Mirror, original: dict[str, Any]) -> None:
+    def __init__(self, mirror: Mirror, original: dict[str, Any], path: str) -> None:
         special = {key: original.get(key) for key in ("__name__", "__package__", "__spec__")}
         super().__init__(special, __builtins__=vars(builtins) | {"__import__": mirror.imported})
-        self.mirror, self.original = mirror, original
+        self.mirror, self.original, self.path = mirror, original, path
 
     def __missing__(self, name: str) -> Any:
         holder = self.original if name in self.original else vars(builtins)
-        self[name] = self.mirror.copy(holder[name])
+        self[name] = self.mirror.copy(value := holder[name])
+        is_finite = isinstance(value, float) and math.isfinite(value)
+        if is_finite and (again := definition(name, self.path, self.original)):
+            self[name] = _as_a_literal(self.mirror.copy(again)(), value)
         return self[name]
 
 
@@ -255,6 +263,13 @@ class _Attributes:
 
     def __call__(self, p: Any, q: Any) -> Any:
         return self.formula(p, q)
+
+
+def _as_a_literal(number: Any, value: float) -> StandIn:
+    """It answers a question about its type or its hash as the float does."""
+    twin = lifted(number).passing_for(False)
+    twin.literal = value
+    return cast(StandIn, twin)
 
 
 def is_copied(frame: FrameType) -> bool:

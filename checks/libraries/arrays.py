@@ -6,7 +6,7 @@ NumPy's own object arrays would not do: they turn their entries into floats in s
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
@@ -64,6 +64,9 @@ class Numbers(ABC):
 
     def note_float32(self) -> None:  # noqa: B027 - only a trace needs to know
         """The original computes in single precision, at least in part."""
+
+    def note_arithmetic(self, *step: Hashable) -> None:  # noqa: B027 - likewise
+        """The code has worked out a whole number, by this operation on these operands."""
 
     def ask(self, question: Operation, value: Any) -> Any:
         """The answer that the original code would get to a question about a value's type."""

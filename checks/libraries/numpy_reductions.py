@@ -98,9 +98,9 @@ def _matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
         return vector_norm(x, axis=(-2, -1))
     if ord == "nuc":
         return _sum(call("numpy.linalg.svdvals", x), -1)
-    extreme = _max if ord > 0 else _min
     if abs(ord) == 2:
-        return extreme(call("numpy.linalg.svdvals", x), -1)
+        return call("spectral_norm", x) if ord > 0 else _min(call("numpy.linalg.svdvals", x), -1)
+    extreme = _max if ord > 0 else _min
     return extreme(_sum(abs(lifted(x)), -2 if abs(ord) == 1 else -1), -1)
 
 
@@ -245,4 +245,6 @@ _BY_NAME: dict[str, Operation] = {
         np.eye(max(x) + 1, dtype=int)[x].T, np.ones_like(x) if weights is None else weights
     ),
 }
-OPERATIONS = {f"numpy.{name}": operation for name, operation in _BY_NAME.items()}
+OPERATIONS = {f"numpy.{name}": operation for name, operation in _BY_NAME.items()} | {
+    "spectral_norm": lambda x: _max(call("numpy.linalg.svdvals", x), -1)
+}

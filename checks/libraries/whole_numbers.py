@@ -13,6 +13,7 @@ def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
     def apply(left: Any, right: Any) -> Any:
         if not (isinstance(left, int | np.integer) and isinstance(right, int | np.integer)):
             return NotImplemented
+        numbers_in_use().note_arithmetic(operation, int(left), int(right))
         if operation is operator.truediv or (operation is operator.pow and int(right) < 0):
             exact = operation(Fraction(int(left)), int(right))
             return numbers_in_use().constant(float(exact), exact)

@@ -16,6 +16,7 @@ from zlib import crc32
 import numpy as np
 
 from headproof.checks.functions.user_code import CallFailed
+from headproof.checks.search.ascent import Stretch, Summit, ascend
 from headproof.checks.search.examiner import Examiner, Group, Suspect
 from headproof.checks.search.recipes import CaseMaker
 from headproof.checks.search.space import Space
@@ -28,6 +29,7 @@ from headproof.checks.witnesses.cases import (
     entries,
     exact_case,
     float_case,
+    normalised,
     outside_domain,
 )
 from headproof.checks.witnesses.claims import Claim
@@ -44,8 +46,10 @@ _MOST_ENTRIES_SNAPPED = 40
 _ABOVE_THE_NOISE = 4
 _LEAST_FLOOR, _MOST_FLOOR = 1e-13, 1e-6
 _SHARE_AT_A_LONG_SIZE = 0.008
-_LONGEST_TRIED_OFTEN = 1024
-_WIDE = (16, 64, 256)
+_LONGEST_TRIED_OFTEN, _WIDEST_TRIED_OFTEN = 1024, 256
+_WIDE = (16, 64, 256, 1024)
+_BUDGET_FOR_AN_ASCENT, _CASES_FOR_A_START = 1200, 4
+_EDGE_SIZES = {True: (256, 4096, 2**15), False: (64, 1024)}  # Of the tokens, and of other axes.
 _DEEPEST_GROUP = 6
 # What a climb maximises, and whether it starts from a short row.
 _CLIMBS = (
@@ -124,6 +128,8 @@ class Search:
         self._go_deeper(self._best)
         if self.space.longest and self._variations.can_resize and not self._is_constructed:
             self._go_longer(self._best, math.ceil(budget * _SHARE_AT_A_LONG_SIZE))
+            if self._has_an_edge():
+                self._go_along_the_edge(budget // _BUDGET_FOR_AN_ASCENT)
 
     def _confirm_leaders(self, suspects: Iterable[Suspect]) -> list[Suspect]:
         leaders: dict[tuple[Group, Strength], tuple[float, Suspect]] = {}
@@ -201,18 +207,69 @@ class Search:
         for axis in axis_sizes(self.claim.inputs, next(simple)):
             best = list(leaders)
             for size in self.space.long_sizes if axis == TOKENS else _WIDE:
-                count = 2 + budget // (1 if size <= _LONGEST_TRIED_OFTEN else 3)
+                is_cheap = size <= (_LONGEST_TRIED_OFTEN if axis == TOKENS else _WIDEST_TRIED_OFTEN)
+                count = 2 + budget // (1 if is_cheap else 3)
                 tops = (heapq.nlargest(2, best, key=partial(self._height, way)) for way in WAYS)
                 short = chain((each.weights for top in tops for each in top), simple)
                 cases = self._stretched(short, axis, size)
                 fresh = self._maker.cases(size) if axis == TOKENS else ()
                 best = [*examiner.measure(cases, count), *examiner.measure(fresh, count // 2)]
                 examiner.confirm_clearest(best)
-                for way in WAYS if best and size <= _LONGEST_TRIED_OFTEN else ():
+                for way in WAYS if best and is_cheap else ():
                     start = max(best, key=partial(self._height, way))
                     best.append(self._climb(start, way, count // 2))
                 if examiner.is_over:
                     return
+
+    def _has_an_edge(self) -> bool:
+        """Whether it is a theorem with premises that some cases miss, and floats can meet."""
+        miss = self.examiner.nearest_miss
+        if self.examiner.is_over or miss is None or not self.claim.must_be_defined:
+            return False
+        with suppress(CallFailed):
+            premises = self.claim.in_floats(normalised(self.claim.inputs, miss.weights)).premises
+            return all(each.comparison != "==" for each in premises)
+        return False
+
+    def _go_along_the_edge(self, count: int) -> None:
+        """From small cases as they are, and then along each axis. The best go on to be longer."""
+        inputs, simple = self.claim.inputs, self._starts()
+        for start in islice(simple, 2 * count):
+            self._ascend(start, lambda case: case)
+        for axis in axis_sizes(inputs, next(simple)):
+            starts = [
+                (start, self._variations.places_to_copy(axis_sizes(inputs, start)[axis]))
+                for start in islice(simple, count)
+            ]
+            for size in sorted({min(n, self.space.longest) for n in _EDGE_SIZES[axis == TOKENS]}):
+                summits = []
+                for start, places in starts:
+                    copied = partial(self._variations.copied, axis=axis, places=places, size=size)
+                    summits.append((self._ascend(start, copied), places))
+                best = heapq.nlargest(math.ceil(len(starts) / 3), summits, lambda x: x[0].height)
+                starts = [(summit.case, places) for summit, places in best]
+
+    def _starts(self) -> Iterator[Weights]:
+        """Small cases whose rows differ, each the nearest of a few to meeting the premises."""
+
+        def promise(weights: Weights) -> tuple[bool, float]:
+            values = normalised(self.claim.inputs, weights)
+            are_apart = len({each.tobytes() for each in values.values()}) == len(values)
+            self.examiner.evaluations += self.claim.cost
+            with suppress(CallFailed):
+                return are_apart, min(self.claim.margin(values).slack, 0)
+            return False, -math.inf
+
+        simple = self._maker.simple_cases()
+        while True:
+            yield max(islice(simple, _CASES_FOR_A_START), key=promise)
+
+    def _ascend(self, start: Weights, stretch: Stretch) -> Summit:
+        examiner = self.examiner
+        summit = Summit(-math.inf, start) if examiner.is_over else ascend(examiner, start, stretch)
+        if summit.height > 0 and (suspect := examiner.measure_one(stretch(summit.case))):
+            examiner.confirm_clearest([suspect])
+        return summit
 
     def _stretched(self, cases: Iterable[Weights], axis: Axis, size: int) -> Iterator[Weights]:
         for weights in cases:

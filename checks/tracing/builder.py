@@ -47,6 +47,7 @@ class Builder:
         self.terms: list[Term] = []  # A term's number is its place here.
         # How many roundings a constant may be off by in the code, though its term is exact.
         self.cancellation = 1.0
+        self.on_constants: set[Hashable] = set()  # The steps that left no term of their own.
         self._rows = rows
         self._numbers: dict[int, int] = {}
         self._by_content: dict[Hashable, Term] = {}
@@ -109,6 +110,7 @@ class Builder:
         args = [self.made(value) for value in values]
         known = [arg.detail if arg.op is Op.CONSTANT else None for arg in args]
         if None not in known and op in _FOLDS:
+            self.on_constants.add((op, *known))
             result = _FOLDS[op](*known)
             if result and op in (Op.ADD, Op.SUBTRACT):
                 self.note_cancellation(max(abs(arg.detail / result) for arg in args))

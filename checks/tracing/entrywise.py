@@ -16,6 +16,7 @@ from headproof.checks.tracing.builder import Builder
 from headproof.checks.tracing.refusals import CannotTrace
 from headproof.checks.tracing.symbols import Symbol, block_of, settled, tracing
 from headproof.theory.terms import Op, Term
+from headproof.theory.terms.signs import Sign
 
 _FUNCTIONS = "arccos arcsin arctan arccosh arcsinh sin cos tan sinh cosh tanh"
 _SIGNS_ALLOWED = {
@@ -123,6 +124,21 @@ def _least(a: Any, axis: Any = 0, *, keepdims: bool = False) -> Any:
     return -_reducing(Op.MAX)(-lifted(a), axis, keepdims=keepdims)
 
 
+def _product(a: Any, axis: Any = 0, *, keepdims: bool = False) -> Any:
+    block = block_of(a)
+    if any(block.builder.sign(term) is not Sign.POSITIVE for term in block.terms):
+        raise CannotTrace("it takes a product of entries that may not be positive")
+    return np.exp(np.sum(np.log(lifted(a)), axis, keepdims=keepdims))
+
+
+def _spectral_norm(matrix: Any) -> Symbol:
+    block = block_of(matrix)
+    if not block.builder.is_theorem or block.builder.entries_in(block.term):
+        raise CannotTrace("it takes a spectral norm, which has a formula only in a theorem")
+    _, _ = map(block.plain_axis, range(block.ndim))
+    return Symbol(Block.of(block.builder, Term(Op.SPECTRAL, (block.full().term,), ())))
+
+
 def _where_defined(operation: Operation) -> Operation:
     """The library gives a number where the formula has none, so there must be no such place.
 
@@ -193,6 +209,8 @@ OPERATIONS: dict[str, Operation] = {
     "numpy.add.reduce": _reducing(Op.SUM),
     "numpy.maximum.reduce": _reducing(Op.MAX),
     "numpy.minimum.reduce": _least,
+    "numpy.multiply.reduce": _product,
+    "spectral_norm": _spectral_norm,
     "numpy.add.accumulate": lambda a, axis=0: Symbol(block_of(a).along(Op.CUMSUM, axis)),
     "numpy.any": _any,
     "numpy.all": lambda a, *rest, **options: ~_any(~settled(_truths(a)), *rest, **options),

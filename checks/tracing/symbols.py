@@ -5,7 +5,7 @@ import inspect
 import math
 import operator
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, ClassVar, NoReturn
@@ -247,6 +247,10 @@ class Tracing(Numbers):
 
     def note_float32(self) -> None:
         self.has_cast = self.is_single = True
+
+    def note_arithmetic(self, *step: Hashable) -> None:
+        self.steps += 1
+        self.builder.on_constants.add(step)
 
 
 _HARMLESS_PREFIXES = tuple(f"{name}." for name in _HARMLESS.split())

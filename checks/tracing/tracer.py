@@ -39,11 +39,13 @@ def traced(
     with refusals() as reasons:
         run = _explored(builder, inputs, on_symbols, _TURNS)
         if run.has_loops:
-            known = len(builder.terms)
+            known, steps = len(builder.terms), len(builder.on_constants)
             longer = _explored(builder, inputs, on_symbols, _TURNS + 1)
-            # Code that counts turns gives another term, or at least computes a new number.
-            if [*map(id, longer.terms)] != [*map(id, run.terms)] or any(
-                term.op is Op.CONSTANT for term in builder.terms[known:]
+            # Code that counts turns gives another term, or at least works out a new number.
+            if (
+                [*map(id, longer.terms)] != [*map(id, run.terms)]
+                or any(term.op is Op.CONSTANT for term in builder.terms[known:])
+                or len(builder.on_constants) > steps
             ):
                 raise CannotTrace("it counts the turns of a loop")
     reason = reasons[0] if reasons else difference(run, inputs, on_floats)

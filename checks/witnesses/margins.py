@@ -62,17 +62,21 @@ def _margin(relation: Relation) -> Margin:
     return Margin(excess, abs(left) + abs(right), math.inf, comparison == "!=", tie_fails)
 
 
-def _worst_entry(relation: Relation) -> Margin:
+def excesses(relation: Relation) -> Floats:
+    """By how much each entry of one comparison fails."""
     left, right = np.asarray(relation.left, dtype=float), np.asarray(relation.right, dtype=float)
-    gaps, scales = np.where(left == right, 0.0, left - right), np.abs(left) + np.abs(right)
-    if not gaps.size:
+    return np.asarray(_excess(np.where(left == right, 0.0, left - right), relation.comparison))
+
+
+def _worst_entry(relation: Relation) -> Margin:
+    found, scales = excesses(relation), np.abs(relation.left) + np.abs(relation.right)
+    if not found.size:
         return Margin(-math.inf, 0.0)
-    excesses = _excess(gaps, relation.comparison)
-    worst = excesses.argmax()
+    worst = found.argmax()
     # An entry of an identity may be what is left of terms as large as any other entry.
     scale = scales.max() if relation.comparison == "==" else scales.flat[worst]
     needs_a_tie, tie_fails = relation.comparison == "!=", 0 not in SIGNS[relation.comparison]
-    return Margin(float(excesses.flat[worst]), float(scale), math.inf, needs_a_tie, tie_fails)
+    return Margin(float(found.flat[worst]), float(scale), math.inf, needs_a_tie, tie_fails)
 
 
 def _excess(gap: Gap, comparison: str) -> Gap:

@@ -7,6 +7,7 @@ The search chooses which rules to call and is not trusted: a rule that does not 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import permutations
 
 from headproof.theory import coq
 from headproof.theory.inputs import Kind as InputKind
@@ -117,6 +118,19 @@ class Kernel:
         if atom.kind is Kind.LENGTH:
             return [self._fact(single(atom) - arithmetic.least_length(str(atom.label)), False)]
         return [self._fact(single(atom) - each, False) for each in self._values(atom, taken)]
+
+    def stretches(self, atom: Atom, vector: Expr, at: Index) -> list[tuple[Fact, Expr]]:
+        """‖xA‖² ≤ σ²·‖x‖² defines a spectral norm σ, from either side. The left sides come too."""
+        _require(atom.kind is Kind.SPECTRAL and vector.is_defined)
+        algebra, found = self.algebra, []
+        entry, bound = algebra.atoms.opened(atom, {*vector.free, at})
+        for inner, outer in permutations(bound):
+            if inner.run == at.run:
+                x = algebra.atoms.renamed(vector, {at: inner})
+                low = total(algebra, total(algebra, x * entry, inner) ** 2, outer)
+                high = single(atom) ** 2 * total(algebra, x**2, inner)
+                found.append((self._fact(high - low, False), low))
+        return found
 
     def cases(self, expr: Expr, atom: Atom) -> list[Expr]:
         """`expr`, with a maximum replaced by each of the values that it may take."""

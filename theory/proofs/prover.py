@@ -36,7 +36,7 @@ class Context:
         self, rows: Collection[str], axes: Mapping[Axis, Axis], where_defined: bool = False
     ) -> None:
         self.kernel, self.scope = Kernel(), ALL_SIZES
-        self.algebra, self.search = self.kernel.algebra, Search(self.kernel)
+        self.algebra, self.search = self.kernel.algebra, Search(self.kernel, not where_defined)
         self.lowering = Lowering(self.algebra, rows, axes)
         effort = self.algebra.atoms.effort
         effort.most //= _SHARE_FOR_AN_AXIOM if where_defined else 1

@@ -55,6 +55,7 @@ FLOATS: Arithmetic = {
     Op.CUMSUM: np.add.accumulate,
     Op.SORT: np.sort,
     Op.MATMUL: np.matmul,
+    Op.SPECTRAL: lambda x: np.linalg.norm(x, 2, (-2, -1)) if np.isfinite(x).all() else np.nan,
 }
 
 
@@ -146,6 +147,8 @@ def _inherited(node: Term, size: Array, args: list[Array], errors: list[Array]) 
             error = np.broadcast_to(left_error.max(node.detail, keepdims=True), left.shape)
         case Op.MAX:
             error = left_error.max(node.detail)
+        case Op.SPECTRAL:
+            error = np.linalg.norm(left_error + left * _summing(left.size), axis=(-2, -1))
         case Op.MATMUL:
             left_error = left_error + left * _summing(left.shape[-1])
             error = left_error @ right

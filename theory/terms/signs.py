@@ -39,7 +39,7 @@ def sign_of(term: Term, of_arguments: Mapping[int, Sign], rows: Container[str]) 
             return max(signs)
         case Op.MAXIMUM:
             return max(signs)
-        case Op.ABS | Op.SQRT | Op.RAISE | Op.STEP:
+        case Op.ABS | Op.SQRT | Op.RAISE | Op.STEP | Op.SPECTRAL:
             return max(signs[0], Sign.NONNEGATIVE)
         case Op.POWER if term.detail % 2 == 0:
             return max(signs[0], Sign.NONNEGATIVE)

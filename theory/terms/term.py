@@ -60,6 +60,7 @@ class Op(StrEnum):
     CONCATENATE = auto()
     TRANSPOSE = auto()
     MATMUL = auto()  # of two matrices
+    SPECTRAL = auto()  # the spectral norm of a matrix, in a theorem's trace alone
 
 
 @dataclass(frozen=True, eq=False, repr=False)

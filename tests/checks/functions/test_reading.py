@@ -17,8 +17,13 @@ from headproof.theory import Input, Property, Relation, dissimilarity, output_di
 from headproof.theory.terms import Op, ordered
 from headproof.theory.terms.balls import in_balls
 
-THIRD, LN2, NOISE = 1 / 3, np.log(2), 0.1 + 0.2 - 0.3
-ALMOST, TINY = 1 - 1e-20, 1e-20
+# A list hides from the reader how these were worked out.
+THIRD, LN2, NOISE, ALMOST = [1 / 3, np.log(2), 0.1 + 0.2 - 0.3, 1 - 1e-20]
+TINY, NATS_IN_A_BIT = 1e-20, math.log(2)
+NEARLY: float = 1 - TINY
+NATS_IN_A_BYTE = float(8 * NATS_IN_A_BIT)
+REBOUND = np.log(3)
+globals()["REBOUND"] = 0.375
 VALUES = {
     "p": np.array([0.5, 0.25, 0.25]),
     "q": np.array([0.125, 0.25, 0.625]),
@@ -104,6 +109,10 @@ def test_a_constant_that_may_have_been_rounded_is_an_enclosure(relation, meant):
         (lambda p, k=3: Relation(np.sum(p / k), "==", 1 / k), 0),
         (lambda p: Relation(p[0] / 4, "==", 64**-0.5), 0),
         (over_two_lines, 1e-20),
+        (lambda p: Relation(np.sum(p), "==", NEARLY), 1e-20),
+        (lambda p: Relation(np.log(512 * p[0]), "==", NATS_IN_A_BYTE), 0),
+        (lambda p: Relation(p[0] * 0.75, "==", REBOUND), 0),
+        (lambda p: Relation(np.log(np.e) / 2, "==", p[0] * math.log(math.e)), 0),
     ],
 )
 def test_a_constant_that_is_worked_out_in_the_code_is_exact(relation, meant):

@@ -50,9 +50,11 @@ class Formula(Context):
         if term.ndim:
             raise OutOfReachError("the formula is not one number")
         # The rules take the first place of a run for the sink, and a free index for every place.
-        picked = (x.args[0].axes[x.detail] for x in ordered([term]) if x.op is Op.FIRST)
-        if any(axis[0] != ONE for axis in picked):
-            raise OutOfReachError("the rule for this axiom does not cover a single entry")
+        for node in ordered([term]):
+            if node.op is Op.FIRST and node.args[0].axes[node.detail][0] != ONE:
+                raise OutOfReachError("the rule for this axiom does not cover a single entry")
+            if node.op is Op.SPECTRAL:
+                raise OutOfReachError("the rule for this axiom does not cover a spectral norm")
         ((self.value,),) = self.lowering.entries(term)
         rows = [label for atom in self.value.everywhere if (label := _row_label(atom))]
         self.is_sorted = {label.segments == SORTED for label in rows}  # Of each row that it reads.

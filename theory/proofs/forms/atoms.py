@@ -27,7 +27,7 @@ from headproof.theory.proofs.forms.polynomials import (
 _MOST_BOUND = 7
 _SIGNS = {
     **dict.fromkeys((Kind.LENGTH, Kind.EXP), POSITIVE),
-    **dict.fromkeys((Kind.MAGNITUDE, Kind.STEP, Kind.ARCCOS), NONNEGATIVE),
+    **dict.fromkeys((Kind.MAGNITUDE, Kind.STEP, Kind.ARCCOS, Kind.SPECTRAL), NONNEGATIVE),
 }
 
 
@@ -82,7 +82,7 @@ class Atoms:
             atom.free = free - own if kind in REDUCTIONS else free | own
             names = [label.name] if isinstance(label, Entry) else []
             names += [f"#{label}"] if kind in (Kind.LENGTH, Kind.APPLY) else []
-            names += [f"#{index.run}" for index in at if kind is Kind.SUM]
+            names += [f"#{index.run}" for index in at if kind in (Kind.SUM, Kind.SPECTRAL)]
             atom.names = frozenset(names).union(*(each.names for each in inside))
             atom.height = max((each.height for each in inside), default=0) + (kind in REDUCTIONS)
             atom.signs, atom.body_signs = _first_signs(kind, label), ANY

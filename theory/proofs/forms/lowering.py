@@ -125,6 +125,8 @@ class Lowering:
             case Op.SORT if self._is_a_whole_row(term.args[0]):
                 label = Entry(term.args[0].detail, SORTED, Domain.ROW)
                 return self.algebra.entry(label, *filter(None, (place.at for place in places)))
+            case Op.SPECTRAL:
+                return self._spectral(term.args[0])
             case Op.TRANSPOSE:
                 return self._at(term.args[0], places[::-1])
             case Op.SUM | Op.MAX | Op.FIRST:
@@ -156,6 +158,13 @@ class Lowering:
             for place in self._places(axis, places)
         ]
         return reduce(self.algebra.greater, parts)
+
+    def _spectral(self, matrix: Term) -> Expr:
+        rows = self._places(matrix.axes[0], ())
+        places = [*rows, *self._places(matrix.axes[1], rows)]
+        if len(places) != 2 or len(bound := [place.at for place in places if place.at]) != 2:
+            raise OutOfReachError("the prover has no rule for the spectral norm of a cut matrix")
+        return single(self.algebra.atoms.reduction(Kind.SPECTRAL, self._at(matrix, places), bound))
 
     def _rearranged(self, term: Term, places: Places) -> Expr:
         argument, cut = term.args[0], len(places) + term.detail

@@ -58,6 +58,7 @@ class Kind(Enum):
     ROUNDED = auto()  # a number within the enclosure `label`
     SUM = auto()  # of the body, over `indices`
     LARGEST = auto()  # likewise
+    SPECTRAL = auto()  # norm of the matrix whose entry is the body, at the two `indices`
     MAGNITUDE = auto()  # the absolute value of the body, so that it can take any exponent
     GREATER = auto()  # of two arguments
     STEP = auto()
@@ -67,7 +68,7 @@ class Kind(Enum):
     APPLY = auto()  # the unknown function `label`
 
 
-REDUCTIONS = (Kind.SUM, Kind.LARGEST)
+REDUCTIONS = (Kind.SUM, Kind.LARGEST, Kind.SPECTRAL)
 
 
 class Atom(int):

@@ -47,6 +47,8 @@ def function_of(algebra: Algebra, atom: Atom, *args: Expr) -> Expr:
         Kind.ARCCOS: algebra.arccos,
         Kind.APPLY: lambda x: algebra.apply(str(atom.label), x),
     }
+    if atom.kind not in functions:
+        raise OutOfReachError("no rule rewrites a spectral norm")
     return functions[atom.kind](*args)
 
 

@@ -9,7 +9,9 @@ from itertools import combinations, permutations, product
 from typing import TypeAlias
 
 from headproof.theory.proofs.forms.polynomials import (
+    NONNEGATIVE,
     POSITIVE,
+    Atom,
     Expr,
     Index,
     Kind,
@@ -19,6 +21,7 @@ from headproof.theory.proofs.forms.polynomials import (
     primitive,
     single,
 )
+from headproof.theory.proofs.forms.rewriting import with_inputs
 from headproof.theory.proofs.forms.signs import evident
 from headproof.theory.proofs.forms.sums import candidate, merged, runs_of, total
 from headproof.theory.proofs.guesses.scene import (
@@ -82,6 +85,22 @@ def log_groups(scene: Scene, expr: Expr) -> list[tuple[Expr, Expr]]:
     return [pair for pair in found if pair]
 
 
+def against_one_log(scene: Scene) -> list[tuple[Expr, Expr]]:
+    """Pairs (w, ln y − ln x), where the goal has ln y less a weighted mean of logarithms."""
+    logs = [atom for atom in scene.goal.atoms if atom.kind is Kind.LOG and atom.names]
+    weights = {
+        log: Expr(
+            {tuple(e for e in m if e[0] != log): c for m, c in terms_of(scene.goal, log.__eq__)}
+        )
+        for log in logs
+    }
+    below = [log for log in logs if scene.algebra.signs(-weights[log]) <= NONNEGATIVE]
+    above = [log for log in logs if log not in below]
+    if len(above) != 1 or Expr.sum(weights.values()):
+        return []
+    return [(-weights[log], single(above[0]) - single(log)) for log in below]
+
+
 def _weighted_logs(scene: Scene, terms: Expr) -> tuple[Expr, Expr] | None:
     number, factors = scene.algebra.factors(terms)
     logs = [f for f in factors if any(atom.kind is Kind.LOG for atom in f.base.atoms)]
@@ -120,6 +139,7 @@ def products(scene: Scene) -> Iterator[Guess]:
         one, own = Expr.of(1), scene.rows(at)
         for pair in combinations([*scene.norms(at), one], 2):
             yield _along(at, *pair)
+        yield from (_along(at, *pair) for body in scene.bodies(at) for pair in _halves(scene, body))
         for vector, body in product(scene.vectors(at), scene.bodies(at)):
             if other := algebra.cancelled(body, vector):
                 yield _along(at, other, vector)
@@ -135,6 +155,29 @@ def products(scene: Scene) -> Iterator[Guess]:
                         yield _along(at, algebra.divide(body, root), root)
 
 
+def _halves(scene: Scene, body: Expr) -> Iterator[list[Expr]]:
+    """The two factors of an inner product of outputs."""
+    factors = scene.algebra.factors(body)[1]
+    is_a_pair = len(factors) == 2 and all(each.power == 1 for each in factors)
+    if is_a_pair and all(any(a.kind is Kind.SUM for a in each.base.atoms) for each in factors):
+        yield [each.base for each in factors]
+
+
+def stretched_vectors(scene: Scene, norm: Atom) -> Iterator[tuple[Expr, Index]]:
+    """Vectors that the matrix of a spectral norm may multiply in the goal."""
+    algebra = scene.algebra
+    entry, bound = algebra.atoms.opened(norm, scene.goal.free)
+    for inner, outer in permutations(bound):
+        at = scene.index(outer.run)
+        over = scene.index(inner.run, at)
+        matrix = algebra.atoms.renamed(entry, {inner: over, outer: at})
+        for whole in scene.norms(at):
+            if vector := algebra.cancelled(merged(algebra, whole, over)[0], matrix):
+                yield vector, over
+        own = scene.index(inner.run)
+        yield from ((vector, own) for vector in scene.vectors(own))
+
+
 def summands(scene: Scene) -> Iterator[Guess]:
     """Two vectors whose sum has a norm in the goal. One has a norm there too, or is part of it."""
     for at in map(scene.index, scene.runs):
@@ -143,11 +186,20 @@ def summands(scene: Scene) -> Iterator[Guess]:
         for whole in norms:
             parts = [[*_multiple(part, whole, at)] for part in (*norms, *inner) if part != whole]
             parts += [[Expr({m: c for m, c in whole if m == first})] for first, _ in whole][:3]
+            parts.append([*_one_input_at_a_time(scene, whole)])
             for part in dict.fromkeys(each for options in parts for each in options):
                 if whole - part:
                     yield _along(at, part, whole - part)
         for first, second in combinations(norms, 2):
             yield from (_along(at, first, second * side) for side in (1, -1))
+
+
+def _one_input_at_a_time(scene: Scene, whole: Expr) -> Iterator[Expr]:
+    """A·X − A·Y and A·X − B·X, from A·X − B·Y."""
+    for first, second in permutations(Expr({m: c}) for m, c in whole) if len(whole) == 2 else ():
+        for old, new in product(sorted(first.names - second.names), sorted(second.names)):
+            if old[:2] == new[:2] and new not in first.names:  # As W_g and W_h do.
+                yield from (first - x for x in tried(with_inputs, scene.algebra, first, {old: new}))
 
 
 def _multiple(part: Expr, whole: Expr, at: Index) -> Iterator[Expr]:

@@ -25,7 +25,7 @@ from headproof.theory.proofs.forms.polynomials import (
     size_of,
 )
 from headproof.theory.proofs.forms.signs import evident
-from headproof.theory.proofs.forms.sums import merged, runs_of, total
+from headproof.theory.proofs.forms.sums import merged, runs_of, summand, total
 
 HALF = Fraction(1, 2)
 _MOST_SUMS = 16
@@ -69,6 +69,11 @@ class Scene:
     def __init__(self, algebra: Algebra, goal: Expr, written: Sequence[Total]) -> None:
         self.algebra, self.goal, self._written = algebra, goal, written
 
+    def of_atoms(self, exprs: Iterable[Expr]) -> "Scene":
+        """The scene of a goal that would hold every atom of these."""
+        atoms = {atom for expr in exprs for atom in expr.atoms}
+        return Scene(self.algebra, Expr.sum(map(single, atoms)), self._written)
+
     def index(self, run: str, *others: Index) -> Index:
         return fresh(run, {*self.goal.free, *others})
 
@@ -96,7 +101,7 @@ class Scene:
                 yield dict(zip(ordered, chosen, strict=True))
 
     def rows(self, at: Index) -> list[Expr]:
-        """The positive inputs over this run, as rows."""
+        """The positive inputs over this run, and the exponentials that it sums, as rows."""
         found: dict[Expr, None] = {}
         for atom in self._entries:
             label = label_of(atom)
@@ -104,11 +109,19 @@ class Scene:
                 for names in self.namings(atom.indices[:-1]):
                     entry = self.algebra.entry(label, *(names[k] for k in atom.indices[:-1]), at)
                     found |= dict.fromkeys(tried(self.normalised, entry, at))
+        for atom in (a for a in self.goal.everywhere if a.kind is Kind.SUM):
+            is_softmax = all(each.kind is Kind.EXP for each in atom.body.atoms)
+            if (
+                is_softmax
+                and atom.free <= self.goal.free
+                and (exps := summand(self.algebra, atom, at))
+            ):
+                found |= dict.fromkeys(tried(self.normalised, exps, at))
         return list(found)
 
     def entry_of(self, row: Expr) -> tuple[Expr, Expr]:
         """The entry of an input in one of its rows, and what that was divided by."""
-        entry = next(single(atom) for atom in row.atoms if atom.kind is Kind.ENTRY)
+        entry = next((single(atom) for atom in row.atoms if atom.kind is Kind.ENTRY), row)
         return entry, self.algebra.divide(entry, row)
 
     def normalised(self, weights: Expr, at: Index) -> Expr:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import count, islice, permutations
+from itertools import count, islice, permutations, product
 from typing import NamedTuple
 
 from headproof.theory.proofs.forms.lowering import Total
@@ -22,9 +22,16 @@ from headproof.theory.proofs.guesses.scene import HALF, Scene, positively, tried
 from headproof.theory.proofs.kernel import Fact, Kernel
 from headproof.theory.proofs.lemmas import LEMMAS, Lemma, log_tangent
 from headproof.theory.proofs.search import moves
-from headproof.theory.proofs.search.facts import Instances, defining_facts, instances, plain_facts
+from headproof.theory.proofs.search.facts import (
+    Instances,
+    defining_facts,
+    instances,
+    near_facts,
+    plain_facts,
+)
+from headproof.theory.proofs.search.links import by_links
 from headproof.theory.proofs.search.moves import Move
-from headproof.theory.proofs.search.samples import Samples
+from headproof.theory.proofs.search.samples import Samples, is_about_arrays
 
 # The work for a claim, for a condition of it, for a condition of that, and so on.
 _EFFORT = (220_000, 30_000, 6_000, 1_500)
@@ -33,6 +40,9 @@ _WORK_OF_A_GOAL = 50
 _LAST_STAGE, _WAIT = 2, 1.5
 _LIKELY_GUESSES = 12
 _MOST_TERMS = 120
+# A chain of guessed bounds is tried at the first goal, and at a few short ones.
+_CHAINS, _TERMS_OF_A_CHAIN = 8, 4
+_AWAITING_A_PREMISE = 2  # The cost of a goal that is false without the premises.
 # For a short try, and for a long one.
 _Z3_STEPS, _MOST_ATOMS_FOR_Z3 = (30_000, 300_000), (9, 16)
 _LEAVES = (Kind.ENTRY, Kind.SUM, Kind.LARGEST, Kind.LENGTH, Kind.APPLY)
@@ -47,8 +57,9 @@ class _Node(NamedTuple):
 class Search:
     """It also serves the kernel, when that asks for the sign of an argument or a divisor."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: Kernel, tries_chains: bool = True) -> None:
+        self.kernel, self._without_premises = kernel, Samples(kernel.premises, of_arrays=False)
+        self._chains_left = _CHAINS * tries_chains
         self.written: list[Total] = []
         self._samples, self._instances = Samples(kernel.premises), Instances(kernel)
         self._effort, self._nesting, self._has_lemmas = kernel.algebra.atoms.effort, 0, True
@@ -84,7 +95,11 @@ class Search:
         tasks: list[tuple[float, int, int, _Node]] = []
 
         def push(node: _Node, stage: int = 0, after: float = 0) -> None:
-            priority = max(after, node.cost + _size(node.scene.goal)) + _WAIT * (stage > 0)
+            goal = node.scene.goal
+            awaits = any(is_about_arrays(premise) for premise, _ in self.kernel.premises)
+            awaits = awaits and not self._without_premises.allow(goal)
+            cost = node.cost + _size(goal) + _AWAITING_A_PREMISE * awaits
+            priority = max(after, cost) + _WAIT * (stage > 0)
             heapq.heappush(tasks, (priority, next(serial), stage, node))
 
         push(_Node(self._scene(expr), 0, lambda fact: fact))
@@ -137,6 +152,13 @@ class Search:
         for quantity, scale in _ratios(scene) if stage == 0 else ():
             yield from tried(self.kernel.by_calculus, scene.goal, quantity, scale)
         has_premises = is_first and bool(self.kernel.premises)
+        is_due = stage == 1 and len(scene.goal) <= _TERMS_OF_A_CHAIN and not scene.goal.free
+        is_due = stage == _LAST_STAGE - has_premises if is_first else is_due
+        if is_due and self._nesting == 1 and self._chains_left:
+            self._chains_left -= 1
+            find = partial(self.find, strict=False)
+            with suppress(OutOfReachError):
+                yield from by_links(self.kernel, scene, strict, self._without_premises, find)
         is_algebraic = not any(a.kind in (Kind.LOG, Kind.EXP) and a.names for a in scene.goal.atoms)
         is_local = scene.places or not any(atom.kind is Kind.SUM for atom in scene.atoms)
         is_long = stage == _LAST_STAGE and is_first and (has_premises or self._nesting == 1)
@@ -145,7 +167,7 @@ class Search:
         if len(scene.atoms) <= _MOST_ATOMS_FOR_Z3[is_long or has_premises]:
             with suppress(OutOfReachError):
                 facts = plain_facts(self.kernel, scene)
-                near = [each for each in facts if set(each.expr.atoms) <= set(scene.atoms)]
+                near = near_facts(scene, facts)
                 for known in [near, facts] if is_long and len(near) < len(facts) else [near]:
                     for is_strict in [strict] if is_first or not strict else [True, False]:
                         steps = _Z3_STEPS[is_long]
@@ -157,10 +179,16 @@ class Search:
             sources: list[Callable[[], Iterable[Move]]] = [
                 partial(moves.without_known_factors, kernel, scene),
                 partial(moves.by_cases, kernel, scene),
+                partial(moves.below_a_maximum, kernel, scene),
+                partial(moves.in_two_parts, kernel, scene),
+                partial(moves.by_premises, kernel, scene),
                 partial(moves.through_increasing_functions, kernel, scene),
                 partial(moves.termwise, kernel, scene),
                 partial(self._tangents, scene),
                 lambda: moves.subtracting(kernel, scene, plain_facts(kernel, scene), 1),
+                lambda: moves.subtracting(
+                    kernel, scene, self._instances.of_spectral_norms(scene), 0
+                ),
                 lambda: moves.subtracting(kernel, scene, defining_facts(kernel, scene), 2),
             ]
         else:
@@ -182,14 +210,15 @@ class Search:
 
     def _tangents(self, scene: Scene) -> Iterator[Move]:
         """Every group of logarithms is replaced by its tangent at once."""
-        groups = fits.log_groups(scene, scene.goal)
-        for scale in (1, HALF) if len(groups) > 1 and self._has_lemmas else ():
+        groupings = fits.log_groups(scene, scene.goal), fits.against_one_log(scene)
+        for groups, scale in product(groupings, (Fraction(1), HALF)) if self._has_lemmas else ():
+            if len(groups) < 2:
+                continue
             parts = []
             for weight, group in groups:
                 guess = ((self.kernel.algebra.exp(-group * scale), ()),)
                 parts += [
-                    (weight * (1 / Fraction(scale)), f)
-                    for f in self._instances.of(log_tangent, guess)[:1]
+                    (weight * (1 / scale), f) for f in self._instances.of(log_tangent, guess)[:1]
                 ]
             yield moves.taking_off(self.kernel, scene.goal, parts, 1)
 

@@ -1,18 +1,22 @@
 """The facts that bear on a goal: premises, bounds by maxima and sums, and instances of lemmas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import combinations, product
 
 from headproof.theory.inputs import Kind as InputKind
 from headproof.theory.proofs.forms.algebra import Algebra
 from headproof.theory.proofs.forms.polynomials import (
     NONNEGATIVE,
+    Atom,
     Expr,
+    Index,
     Kind,
     OutOfReachError,
     single,
+    size_of,
 )
-from headproof.theory.proofs.guesses.fits import Guess
+from headproof.theory.proofs.guesses.fits import Guess, stretched_vectors
 from headproof.theory.proofs.guesses.scene import HALF, Scene, signed_root, tried
 from headproof.theory.proofs.kernel import Fact, Kernel
 from headproof.theory.properties import Property
@@ -20,15 +24,50 @@ from headproof.theory.properties import Property
 
 def plain_facts(kernel: Kernel, scene: Scene) -> list[Fact]:
     """Those that need no lemma, at the goal's own indices."""
-    general = list(kernel.assumed)
-    for atom in scene.atoms:
-        if atom.kind is Kind.LARGEST:
-            general += kernel.bounds(atom, scene.goal.free)
+    maxima = [atom for atom in scene.atoms if atom.kind is Kind.LARGEST]
+    bounds = [fact for atom in maxima for fact in kernel.bounds(atom, scene.goal.free)]
+    general = [*kernel.assumed, *_premises_on_entries(kernel), *bounds]
+    rooted = {atom for monomial, _ in scene.goal for atom, k in monomial if k.denominator == 2}
+    for atom, bound in zip(maxima, bounds, strict=True):
+        general += tried(_under_roots, kernel, atom, bound) if atom in rooted else []
+    for a, b in combinations(bounds, 2):  # An entry lies between the least and the largest.
+        if not any(atom.free - scene.goal.free for atom in (a.expr + b.expr).atoms):
+            general.append(kernel.combined(a.expr * b.expr, (a, b)))
     found = [each for fact in general for each in instances(kernel, scene, fact)]
     found += _entries_below_sums(kernel, scene)
     for value, *_ in scene.sums:
         found += tried(kernel.evident, value) if len(value) > 1 else []
     return list({fact.expr: fact for fact in found}.values())
+
+
+def near_facts(scene: Scene, facts: Iterable[Fact]) -> list[Fact]:
+    """Those that bring in no new atom but an absolute value."""
+    known = set(scene.atoms)
+    return [
+        fact
+        for fact in facts
+        if all(atom in known or atom.kind is Kind.MAGNITUDE for atom in fact.expr.reachable)
+    ]
+
+
+def _under_roots(kernel: Kernel, top: Atom, bound: Fact) -> Fact:
+    """As the largest norm is at least each norm."""
+    low, high = (kernel.algebra.power(x, HALF) for x in (single(top) - bound.expr, single(top)))
+    return kernel.increasing(2, low, high, bound, kernel.evident(high))
+
+
+def _premises_on_entries(kernel: Kernel) -> Iterator[Fact]:
+    """What bounds a maximum bounds each of its candidates."""
+    for premise in kernel.assumed:
+        for monomial, c in premise.expr:
+            for atom, power in monomial if len(monomial) == 1 and c < 0 else ():
+                if atom.kind is Kind.LARGEST and power == 1:
+                    (bound,) = kernel.bounds(atom, premise.expr.free)
+                    parts = (
+                        (kernel.evident(Expr.of(-c)), bound),
+                        (kernel.evident(Expr.of(1)), premise),
+                    )
+                    yield kernel.combined(premise.expr - bound.expr * c, *parts)
 
 
 def defining_facts(kernel: Kernel, scene: Scene) -> Iterator[Fact]:
@@ -46,11 +85,19 @@ def instances(kernel: Kernel, scene: Scene, fact: Fact) -> Iterator[Fact]:
     for index in sorted(free):
         at = scene.index(index.run)
         for names in scene.namings(free - {index}):
-            for weight in (Expr.of(1), *scene.rows(at)):
-                with suppress(OutOfReachError):
-                    own = kernel.instance(fact, {**names, index: at})
-                    term = kernel.combined(weight * own.expr, (kernel.evident(weight), own))
-                    yield kernel.summed(term, at)
+            for own in tried(kernel.instance, fact, {**names, index: at}):
+                cofactors = _cofactors(scene, own.expr, at)
+                for weight in dict.fromkeys((Expr.of(1), *scene.rows(at), *cofactors)):
+                    with suppress(OutOfReachError):
+                        term = kernel.combined(weight * own.expr, (kernel.evident(weight), own))
+                        yield kernel.summed(term, at)
+
+
+def _cofactors(scene: Scene, fact: Expr, at: Index) -> Iterator[Expr]:
+    """What multiplies a term of the fact in the goal's sums."""
+    for body, (monomial, _) in product(scene.bodies(at), fact):
+        if monomial and len(body) == 1 and set(monomial) < set(body.key[0][0]):
+            yield Expr({tuple(each for each in body.key[0][0] if each not in monomial): 1})
 
 
 def _entries_below_sums(kernel: Kernel, scene: Scene) -> Iterator[Fact]:
@@ -66,9 +113,16 @@ def _entries_below_sums(kernel: Kernel, scene: Scene) -> Iterator[Fact]:
                 and body.atoms[0].kind is Kind.MAGNITUDE
             ):
                 terms += kernel.bounds(body.atoms[0], ())
+                terms += tried(_below_its_parts, kernel, body.atoms[0])
         for term in terms:
             with suppress(OutOfReachError):
                 yield kernel.instance(kernel.term_below_sum(term, at), {at: place})
+
+
+def _below_its_parts(kernel: Kernel, size: Atom) -> Fact:
+    """abs(p − q) ≤ p + q."""
+    gap = Expr({m: size_of(c) for m, c in size.body}) - single(size)
+    return kernel.by_cases(gap, size, [*map(kernel.evident, kernel.cases(gap, size))])
 
 
 def _is_a_square(algebra: Algebra, expr: Expr) -> bool:
@@ -99,6 +153,13 @@ class Instances:
                     found += self._variants(fact, low, low + fact.expr)
         return self._made[key]
 
+    def of_spectral_norms(self, scene: Scene) -> Iterator[Fact]:
+        for atom in (each for each in scene.atoms if each.kind is Kind.SPECTRAL):
+            for vector, at in dict.fromkeys(stretched_vectors(scene, atom)):
+                for fact, low in self._kernel.stretches(atom, vector, at):
+                    yield fact
+                    yield from self._variants(fact, low, low + fact.expr)
+
     def _variants(self, fact: Fact, low: Expr, high: Expr) -> Iterator[Fact]:
         kernel, algebra = self._kernel, self._kernel.algebra
         if not (fact.expr and algebra.signs(low) <= NONNEGATIVE):
@@ -108,6 +169,6 @@ class Instances:
             yield kernel.combined(both.expr * fact.expr, (both, fact))
         elif algebra.signs(high) <= NONNEGATIVE and _is_a_square(algebra, low):
             root, top = signed_root(algebra, low), algebra.power(high, HALF)
-            for side in (1, -1) if root else ():
-                if root and not algebra.signs(root * -side) <= NONNEGATIVE:
-                    yield kernel.increasing(2, root * side, top, fact, kernel.evident(top))
+            for side in dict.fromkeys((root, -root, algebra.absolute(root))) if root else ():
+                if not algebra.signs(-side) <= NONNEGATIVE:
+                    yield kernel.increasing(2, side, top, fact, kernel.evident(top))

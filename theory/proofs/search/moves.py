@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from headproof.theory.proofs.calculus import ENDLESS, variable
@@ -27,6 +27,7 @@ from headproof.theory.proofs.guesses.scene import HALF, Scene, terms_of, tried
 from headproof.theory.proofs.kernel import Fact, Kernel
 
 _HIGHEST_ROOT = 6
+_SHARES = [Fraction(*each) for each in ((1, 2), (1, 3), (1, 4), (1, 5), (2, 5), (1, 10), (3, 10))]
 
 
 class Move(NamedTuple):
@@ -69,6 +70,39 @@ def by_cases(kernel: Kernel, scene: Scene) -> Iterator[Move]:
             yield from (Move(tuple(c), back, 0.5) for c in tried(kernel.cases, scene.goal, atom))
 
 
+def below_a_maximum(kernel: Kernel, scene: Scene) -> Iterator[Move]:
+    """The greater of two is at least each of their weighted means."""
+    numbers = [single(a) for a in scene.atoms if a.kind is Kind.ENTRY and not a.indices]
+    shares = [*numbers, *map(Expr.of, _SHARES)]
+    for atom in scene.goal.atoms:
+        c = scene.goal.terms.get(((atom, 1),), 0)
+        if atom.kind is Kind.GREATER and c > 0 and all(arg.names for arg in atom.args):
+            for share, (a, b) in product(shares, permutations(kernel.bounds(atom, ()))):
+                yield taking_off(kernel, scene.goal, [(share * c, a), ((1 - share) * c, b)], 2)
+
+
+def in_two_parts(kernel: Kernel, scene: Scene) -> Iterator[Move]:
+    """A sum of roots, such as norms, is bounded one root at a time."""
+    goal, one = scene.goal, Expr.of(1)
+
+    def back(*facts: Fact) -> Fact:
+        return kernel.combined(goal, *((kernel.evident(one), fact) for fact in facts))
+
+    roots = [Expr({m: c}) for m, c in goal if c < 0 and _root(m) > 1]
+    for low, (monomial, c) in product(roots if len(roots) > 1 else (), goal):
+        part = low + Expr({monomial: c})
+        yield from [Move((goal - part, part), back, 0)] if c > 0 else []
+
+
+def by_premises(kernel: Kernel, scene: Scene) -> Iterator[Move]:
+    """The multiple of a premise is taken off that cancels the goal's constant."""
+    for premise in kernel.assumed if (own := _constant(scene.goal)) else ():
+        if not premise.expr.free and (constant := _constant(premise.expr)):
+            multiplier = scene.algebra.divide(own, constant)
+            if scene.algebra.signs(multiplier) <= NONNEGATIVE:
+                yield taking_off(kernel, scene.goal, [(multiplier, premise)], 1)
+
+
 def through_increasing_functions(kernel: Kernel, scene: Scene) -> Iterator[Move]:
     """Both sides are raised to a power, or taken into or out of logarithms."""
     goal, options = scene.goal, list[tuple[int | str, Expr]]()
@@ -83,7 +117,11 @@ def through_increasing_functions(kernel: Kernel, scene: Scene) -> Iterator[Move]
     has_logs = any(atom.kind is Kind.LOG and atom.names for atom in goal.atoms)
     for root in sorted({*roots, math.lcm(*roots)}) if not has_logs else ():
         rooted = Expr({m: c for m, c in goal if _root(m) > 1 and root % _root(m) == 0})
-        options += [(root, high) for high in sides(rooted) if 1 < root <= _HIGHEST_ROOT]
+        highs = (high for high in sides(rooted) if high != goal)
+        options += [(root, high) for high in highs if 1 < root <= _HIGHEST_ROOT]
+    is_linear = all(k == 1 for m, _ in goal for atom, k in m if atom.names)
+    if kernel.premises and len(goal) == 2 and is_linear and not has_logs and _constant(goal):
+        options.append((2, positive))
     logs = terms_of(goal, lambda atom: atom.kind is Kind.LOG and bool(atom.names))
     if logs and all(len(m) == 1 for m, _ in logs):
         options.append(("exp", goal))
@@ -97,6 +135,10 @@ def through_increasing_functions(kernel: Kernel, scene: Scene) -> Iterator[Move]
             is_detour = function == "log" and not exponentials
             goals = (image, high) if isinstance(function, int) else (image,)
             yield Move(goals, back, 5 if is_detour else 1)
+
+
+def _constant(expr: Expr) -> Expr:
+    return expr - terms_of(expr, lambda atom: bool(atom.names))
 
 
 def _root(monomial: Monomial) -> int:
@@ -124,7 +166,9 @@ def _spreads(scene: Scene, body: Expr, rest: Expr, at: Index) -> Iterator[Expr]:
     algebra, rows = scene.algebra, scene.rows(at)
     uniform = scene.normalised(Expr.of(1), at)
     even = Expr.sum(rows) * Fraction(1, len(rows)) if rows else uniform
-    yield from dict.fromkeys(rest * row for row in (even, *rows, uniform))
+    has_length = any(atom.kind is Kind.LENGTH for atom in body.everywhere)
+    halfway = [(even + uniform) * HALF] if has_length else []
+    yield from dict.fromkeys(rest * row for row in (even, *rows, uniform, *halfway))
     used = [row for row in rows if row.names <= body.names]
     owners = ([row for row in used if row.names == Expr({m: c}).names] or [even] for m, c in rest)
     own = Expr.sum(Expr({m: c}) * row for (m, c), (row, *_) in zip(rest, owners, strict=True))
@@ -138,6 +182,8 @@ def _spreads(scene: Scene, body: Expr, rest: Expr, at: Index) -> Iterator[Expr]:
             f = replaced(algebra, smooth + spread, {entry.atoms[0]: single(x) * mass})
             if at not in (slope := replaced(algebra, derivative(algebra, f, x), {x: q})).free:
                 yield spread - slope * (p - q)
+    for (p, q), (_, c) in product(permutations(used, 2), body - smooth if rest.names else ()):
+        yield rest * q + (p - q) * size_of(c)  # At a kink, the slope of either side will do.
     maxima = [single(atom) for atom in scene.goal.atoms if atom.kind is Kind.LARGEST]
     centres = [(a - b) * HALF for a, b in combinations(maxima, 2)]
     scales = {size_of(c) for _, c in body} if centres else set()

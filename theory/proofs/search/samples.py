@@ -38,11 +38,19 @@ class Samples:
     """
 
     def __init__(
-        self, premises: Sequence[tuple[Expr, Signs]], names: Mapping[str, str] | None = None
+        self,
+        premises: Sequence[tuple[Expr, Signs]],
+        names: Mapping[str, str] | None = None,
+        of_arrays: bool = True,
     ) -> None:
-        """`names` gives some inputs the values that others have."""
+        """`names` gives some inputs the values that others have.
+
+        Without `of_arrays`, only the premises about plain numbers are met.
+        """
+        self._of_arrays = of_arrays
         self._premises, self._premises_met, self._names = premises, 0, names or {}
         self._is_met = np.ones(_COUNT, dtype=bool)
+        self._is_tied = _mixing(_generator("shared"))[1] == 0
         self._atoms: dict[Atom, Floats] = {}
         self._inputs: dict[Entry, Floats] = {}
 
@@ -56,6 +64,8 @@ class Samples:
         """[sample, place]: its value, NaN where a premise fails, and how far off that may be."""
         with np.errstate(all="ignore"):
             for premise, signs in self._premises[self._premises_met :]:
+                if not self._of_arrays and is_about_arrays(premise):
+                    continue
                 found = np.sign(self._value(premise, sorted(premise.free))).reshape(_COUNT, -1)
                 self._is_met &= np.isin(found, list(signs)).all(axis=1)
             self._premises_met = len(self._premises)
@@ -101,6 +111,14 @@ class Samples:
         if atom.kind is Kind.LARGEST:
             both = sorted([*free, *atom.indices])
             return self._value(atom.body, both).max(axis=1 + both.index(atom.indices[0]))
+        if atom.kind is Kind.SPECTRAL:
+            both = sorted([*free, *atom.indices])
+            counts = [(np.sqrt(_present(at.run)), [at]) for at in atom.indices]
+            entries = np.broadcast_to(
+                self._value(atom.body, both), (_COUNT, *[_LONGEST] * len(both))
+            )
+            matrices = _contracted([(entries, both), *counts], [*free, *atom.indices])
+            return np.linalg.norm(np.nan_to_num(matrices, posinf=0, neginf=0), 2, (-2, -1))
         if atom.kind is Kind.SUM:
             atom.effort.spend(3 ** (len(free) + len(atom.indices)))
             masks = [(_present(at.run), [at]) for at in atom.indices]
@@ -113,7 +131,9 @@ class Samples:
     def _argument(self, expr: Expr, indices: Sequence[Index]) -> Floats:
         """NaN where a long sum has lost its digits, since a root would magnify what is left."""
         value, size = self._sized(expr, indices)
-        return np.where(np.abs(value) < _LOST * size, np.nan, value) if len(expr) > 2 else value
+        is_a_tie = (value.T == 0) & (self._is_tied)
+        is_lost = ~is_a_tie.T & (np.abs(value) < _LOST * size)
+        return np.where(is_lost, np.nan, value) if len(expr) > 2 else value
 
     def _input(self, label: Entry, indices: Sequence[Index]) -> Floats:
         """Inputs share a part, so that some samples have equal, near or uniform rows."""
@@ -121,8 +141,7 @@ class Samples:
             shape, column = (_COUNT, *[_LONGEST] * len(indices)), (_COUNT, *[1] * len(indices))
             name = self._names.get(label.name, label.name)
             shared, own = _generator("shared"), _generator(f"{name}{label.segments}")
-            likeness = shared.choice([0, 1, 1, 3], _COUNT).reshape(column)
-            spread = shared.choice([0, 0.1, 0.5, 1, 1, 2, 2, 5, 9], _COUNT).reshape(column)
+            likeness, spread = (each.reshape(column) for each in _mixing(shared))
             if label.domain is Domain.REAL:
                 spread = own.choice([0.1, 0.5, 1, 1, 3], _COUNT).reshape(column)
                 values = spread * own.normal(size=shape)
@@ -140,6 +159,15 @@ class Samples:
                 values = np.where(is_present, values, values.take([0], axis))
             self._inputs[label] = values
         return self._inputs[label]
+
+
+def is_about_arrays(expr: Expr) -> bool:
+    return any(atom.indices for atom in expr.everywhere)
+
+
+def _mixing(rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """For each sample, the sizes of the part that its rows share and of each row's own part."""
+    return rng.choice([0, 1, 1, 3], _COUNT), rng.choice([0, 0.1, 0.5, 1, 1, 2, 2, 5, 9], _COUNT)
 
 
 def _generator(name: str) -> np.random.Generator:
