@@ -22,7 +22,7 @@ from headproof.theory import coq
 from headproof.theory.inputs import is_input
 from headproof.theory.layers import Layer
 from headproof.theory.properties import Property
-from headproof.theory.verdicts import Status, Unproved, Verdict, weakest
+from headproof.theory.verdicts import FAILS_ON_SAMPLES, Status, Unproved, Verdict, weakest
 
 DEFAULT_EXAMPLES = 300
 # The cases for a user's clause, as multiples of `examples`.
@@ -111,7 +111,16 @@ def proof_of(reading: Reading, rechecked: coq.Recheck = coq.NOT_ASKED) -> Verdic
     proof = prove_clause(reading)
     if isinstance(proof, Verdict) and proof.lemmas and rechecked.outcome is coq.Outcome.FAILED:
         return Verdict(Status.INCONCLUSIVE, proof.method, reason=rechecked.message)
-    return proof or credited or proof
+    return proof or credited or _with_ranges(proof, clause)
+
+
+def _with_ranges(proof: Verdict | Unproved, clause: Property) -> Verdict | Unproved:
+    """The search keeps some inputs within a range, of which the prover knows only by a premise."""
+    ranges = [(each.name, *each.tried_between) for each in clause.inputs if each.tried_between]
+    if isinstance(proof, Verdict) or proof.obstacle != FAILS_ON_SAMPLES or not ranges:
+        return proof
+    premises = " and ".join(f"{low:g} ≤ {name} ≤ {high:g}" for name, low, high in ranges)
+    return Unproved(f"{proof.obstacle}: if you mean that {premises}, state it with .given")
 
 
 class _Verifier:

@@ -7,6 +7,8 @@ from typing import Any
 
 from headproof.support.documents import Document, plain
 
+FAILS_ON_SAMPLES = "it seems to fail on some small inputs"  # An obstacle to a proof.
+
 
 class Status(StrEnum):
     """Listed from weakest to strongest."""

@@ -16,7 +16,7 @@ from zlib import crc32
 import numpy as np
 
 from headproof.checks.functions.user_code import CallFailed
-from headproof.checks.search.ascent import Stretch, Summit, ascend
+from headproof.checks.search.ascent import along_the_edge
 from headproof.checks.search.examiner import Examiner, Group, Suspect
 from headproof.checks.search.recipes import CaseMaker
 from headproof.checks.search.space import Space
@@ -29,7 +29,6 @@ from headproof.checks.witnesses.cases import (
     entries,
     exact_case,
     float_case,
-    normalised,
     outside_domain,
 )
 from headproof.checks.witnesses.claims import Claim
@@ -48,8 +47,6 @@ _LEAST_FLOOR, _MOST_FLOOR = 1e-13, 1e-6
 _SHARE_AT_A_LONG_SIZE = 0.008
 _LONGEST_TRIED_OFTEN, _WIDEST_TRIED_OFTEN = 1024, 256
 _WIDE = (16, 64, 256, 1024)
-_BUDGET_FOR_AN_ASCENT, _CASES_FOR_A_START = 1200, 4
-_EDGE_SIZES = {True: (256, 4096, 2**15), False: (64, 1024)}  # Of the tokens, and of other axes.
 _DEEPEST_GROUP = 6
 # What a climb maximises, and whether it starts from a short row.
 _CLIMBS = (
@@ -128,8 +125,7 @@ class Search:
         self._go_deeper(self._best)
         if self.space.longest and self._variations.can_resize and not self._is_constructed:
             self._go_longer(self._best, math.ceil(budget * _SHARE_AT_A_LONG_SIZE))
-            if self._has_an_edge():
-                self._go_along_the_edge(budget // _BUDGET_FOR_AN_ASCENT)
+            along_the_edge(self.examiner, self._maker, self._variations, budget)
 
     def _confirm_leaders(self, suspects: Iterable[Suspect]) -> list[Suspect]:
         leaders: dict[tuple[Group, Strength], tuple[float, Suspect]] = {}
@@ -220,56 +216,6 @@ class Search:
                     best.append(self._climb(start, way, count // 2))
                 if examiner.is_over:
                     return
-
-    def _has_an_edge(self) -> bool:
-        """Whether it is a theorem with premises that some cases miss, and floats can meet."""
-        miss = self.examiner.nearest_miss
-        if self.examiner.is_over or miss is None or not self.claim.must_be_defined:
-            return False
-        with suppress(CallFailed):
-            premises = self.claim.in_floats(normalised(self.claim.inputs, miss.weights)).premises
-            return all(each.comparison != "==" for each in premises)
-        return False
-
-    def _go_along_the_edge(self, count: int) -> None:
-        """From small cases as they are, and then along each axis. The best go on to be longer."""
-        inputs, simple = self.claim.inputs, self._starts()
-        for start in islice(simple, 2 * count):
-            self._ascend(start, lambda case: case)
-        for axis in axis_sizes(inputs, next(simple)):
-            starts = [
-                (start, self._variations.places_to_copy(axis_sizes(inputs, start)[axis]))
-                for start in islice(simple, count)
-            ]
-            for size in sorted({min(n, self.space.longest) for n in _EDGE_SIZES[axis == TOKENS]}):
-                summits = []
-                for start, places in starts:
-                    copied = partial(self._variations.copied, axis=axis, places=places, size=size)
-                    summits.append((self._ascend(start, copied), places))
-                best = heapq.nlargest(math.ceil(len(starts) / 3), summits, lambda x: x[0].height)
-                starts = [(summit.case, places) for summit, places in best]
-
-    def _starts(self) -> Iterator[Weights]:
-        """Small cases whose rows differ, each the nearest of a few to meeting the premises."""
-
-        def promise(weights: Weights) -> tuple[bool, float]:
-            values = normalised(self.claim.inputs, weights)
-            are_apart = len({each.tobytes() for each in values.values()}) == len(values)
-            self.examiner.evaluations += self.claim.cost
-            with suppress(CallFailed):
-                return are_apart, min(self.claim.margin(values).slack, 0)
-            return False, -math.inf
-
-        simple = self._maker.simple_cases()
-        while True:
-            yield max(islice(simple, _CASES_FOR_A_START), key=promise)
-
-    def _ascend(self, start: Weights, stretch: Stretch) -> Summit:
-        examiner = self.examiner
-        summit = Summit(-math.inf, start) if examiner.is_over else ascend(examiner, start, stretch)
-        if summit.height > 0 and (suspect := examiner.measure_one(stretch(summit.case))):
-            examiner.confirm_clearest([suspect])
-        return summit
 
     def _stretched(self, cases: Iterable[Weights], axis: Axis, size: int) -> Iterator[Weights]:
         for weights in cases:

@@ -62,20 +62,16 @@ class Variations:
 
     def stretched(self, weights: Weights, axis: Axis, size: int) -> Weights:
         """An axis made this long by copies of some places. A copied token may share its weight."""
-        places = self.places_to_copy(axis_sizes(self.inputs, weights)[axis])
-        return self.copied(weights, axis, places, size, bool(self.scales.token(3)))
-
-    def places_to_copy(self, count: int) -> Sequence[int]:
-        """One or two, all of them, or all but the sink."""
-        some = self.scales.rng.permutation(count)[: self.scales.pick((1, 2, count))].tolist()
-        return some if count == 1 or self.scales.token(4) else range(1, count)
+        count = axis_sizes(self.inputs, weights)[axis]
+        places = self.scales.rng.permutation(count)[: self.scales.pick((1, 2, count))].tolist()
+        return self.copied(weights, axis, places, size, axis == TOKENS and self.scales.token(3) > 0)
 
     def copied(
         self, weights: Weights, axis: Axis, places: Sequence[int], size: int, shares: bool = True
     ) -> Weights:
         count = axis_sizes(self.inputs, weights)[axis]
         copies = np.ones(count, dtype=int)
-        copies[places] += (size - count) // len(places)
+        copies[list(places)] += (size - count) // len(places)
         if axis == TOKENS and shares:
             weights = {**weights, **{name: weights[name] / copies for name in self._rows}}
         return selected(self.inputs, weights, axis, np.repeat(np.arange(count), copies))

@@ -93,6 +93,35 @@ def test_each_kind_of_failure_is_found(id, no_prover):
 
 
 @pytest.mark.parametrize(
+    ("file", "id"),
+    [
+        ("set_d", "heavy_sink_perplexity"),
+        ("set_d", "kl_budget_is_linear"),
+        ("set_d", "bounded_values_0599"),
+        ("set_f", "exp_quadratic_too_far"),
+        ("set_b", "csiszar_without_normalising"),
+    ],
+)
+def test_a_failure_at_the_edge_of_the_premises_is_found(file, id, no_prover):
+    relation = runpy.run_path(ROOT / "benchmarks" / "claims" / f"{file}.py")["FALSE"][id]
+    assert verify(Property(id, "", relation)).verdict.status is Status.REFUTED
+
+
+def test_the_edge_of_a_true_claim_gives_no_witness(no_prover):
+    found = verdict(
+        lambda p, q: R(abs(p - q).sum(), "<=", 0.2).given(R(p[0], ">=", 0.9), R(q[0], ">=", 0.9)),
+        examples=100,
+    )
+    assert found.status is Status.NOT_REFUTED
+
+
+def test_a_claim_about_a_share_is_told_of_the_premise_that_it_lacks():
+    found = verdict(lambda p, share: R(share * p, "<=", p))
+    assert found.status is Status.NOT_REFUTED
+    assert "0 ≤ share ≤ 1" in found.obstacle
+
+
+@pytest.mark.parametrize(
     "claim", TEXTBOOK["TRUE"] + TEXTBOOK["NEVER_REFUTED"], ids=lambda claim: claim.id
 )
 def test_the_search_never_refutes_a_true_claim(claim, no_prover):

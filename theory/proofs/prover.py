@@ -17,7 +17,7 @@ from headproof.theory.proofs.search.best_first import Search
 from headproof.theory.properties import SIGNS, Property, Relation
 from headproof.theory.terms import Axis, Op, Term, as_term, ordered
 from headproof.theory.terms.constants import Enclosure
-from headproof.theory.verdicts import Status, Unproved, Verdict
+from headproof.theory.verdicts import FAILS_ON_SAMPLES, Status, Unproved, Verdict
 
 ALL_SIZES = "all n"
 WHERE_DEFINED = f"{ALL_SIZES}, wherever it is defined"
@@ -59,6 +59,8 @@ class Context:
             for left, right in self.lowering.entries(premise.left, premise.right):
                 if left != right or 0 not in SIGNS[premise.comparison]:
                     self.kernel.assume(left - right, SIGNS[premise.comparison])
+                if premise.comparison == "==":
+                    self.lowering.take_as_zero(left - right)
         for claim in relation.conclusions:
             for left, right in self.lowering.entries(claim.left, claim.right):
                 if not self.shows(left - right, SIGNS[claim.comparison]):
@@ -79,7 +81,7 @@ class Context:
     def _obstacle(self, gap: Expr, signs: Signs) -> str:
         sides = [side for side in (1, -1) if -side not in signs]
         if not all(self.search.is_plausible(gap * side, 0 not in signs) for side in sides):
-            return "it seems to fail on some small inputs"
+            return FAILS_ON_SAMPLES
         if any(isinstance(atom.label, Enclosure) for atom in gap.everywhere):
             return (
                 "no proof holds for every value that a rounded constant may stand for: "

@@ -169,6 +169,13 @@ def counts_in_floats(p, q):
     return tv(p, q) if turns < 1e9 else -1
 
 
+def counts_down(p, q):
+    left = 1000
+    for _ in p:
+        left -= 1
+    return tv(p, q) if left else -1.0
+
+
 def deletes(p, q):
     gaps = [abs(a - b) for a, b in zip(p, q, strict=True)]
     del gaps[10**9 :]
@@ -211,6 +218,7 @@ def changes_a_view(p, q):
     [
         (counts, "count the turns"),
         (counts_in_floats, "counts the turns"),
+        (counts_down, "counts the turns"),
         (deletes, "count the turns"),
         (keeps_the_last, "not a plain sum"),
         (fills_from_the_second, "at some position"),

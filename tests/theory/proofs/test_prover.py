@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.special
 
 from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
@@ -127,6 +128,69 @@ def test_it_proves_the_textbook(claim):
 @pytest.mark.parametrize("name", FURTHER["TRUE"] | FURTHER["LATER"])
 def test_it_proves_further_claims(name):
     assert proof((FURTHER["TRUE"] | FURTHER["LATER"])[name]).status is Status.PROVED
+
+
+BLIND = {"TRUE": {}, "FALSE": {}}
+for _file in sorted((Path(__file__).parents[3] / "benchmarks" / "claims").glob("*.py")):
+    _tables = runpy.run_path(str(_file))
+    BLIND = {label: _tables[label] | known for label, known in BLIND.items()}
+# One or two for each way of proving. benchmarks/score_theorems.py tries them all.
+BLIND_TRUE = """
+    small_kl_small_tv two_short_hops hundredth_of_a_bit heavy_sinks_small_js far_rows_large_chi2
+    flat_rows_have_two_bits dominated_row popoviciu mixture_entropy_above_min softmax_floor
+    smoothing_moves_little softmax_pinsker kl_convex_in_second agreement_is_lipschitz l1_by_bits
+    output_gap_operator_norm written_gap_operator_norm bounded_values_small_kl entropy_concave
+    outputs_apart_at_most donsker_varadhan tv_min_of_one_and_chi tsallis_below_renyi
+"""
+BLIND_FALSE = """
+    budget_l1_039 two_hops_0199 flat_rows_201_bits popoviciu_401 slot_operator_0999
+    heavy_sinks_js_00345 bounded_values_0599 far_rows_any_sign softmax_floor_one
+"""
+
+
+@pytest.mark.parametrize("id", BLIND_TRUE.split())
+def test_it_proves_claims_in_other_peoples_code(id):
+    assert prove_clause(Reading(Property(id, "", BLIND["TRUE"][id]))).status is Status.PROVED
+
+
+@pytest.mark.parametrize("id", BLIND_FALSE.split())
+def test_it_proves_none_of_their_false_neighbours(credulous, id):
+    assert not prove_clause(Reading(Property(id, "", BLIND["FALSE"][id])))
+
+
+def _spectral(matrix):
+    return np.linalg.norm(matrix, 2)
+
+
+@pytest.mark.parametrize(
+    ("relation", "is_proved"),
+    [
+        (lambda p, V: R(np.sum((p @ V) ** 2), "<=", _spectral(V.T) ** 2 * (p @ p)), True),
+        (lambda p, V: R(np.sum((p @ V) ** 2), "<=", _spectral(V) * (p @ p)), False),
+        (lambda V_g, V_h: R(_spectral(V_g), "==", _spectral(V_h)), False),
+        (lambda V: R(_spectral(V), ">", 0), False),
+        (lambda p, V: R(p[1:] @ V[1:], "==", 0).given(R(V[1:], "==", 0)), True),
+        (lambda p, V: R(p @ V, "==", 0).given(R(V[0], "==", 0)), False),
+        (lambda V: R(V[0], "==", 0).given(R(V[:, 0], "==", 0)), False),
+        (lambda V: R(V, "==", 0).given(R(V, "<=", 0)), False),
+        (lambda V, c: R(V, "==", 0).given(R(c * V, "==", 0)), False),
+        (lambda V: R(V, "==", 0).given(R(V - 1, "==", 0)), False),
+        (lambda logits: R(logits[0], "<=", logits.max(0)), True),
+        (lambda logits: R(logits[0], "==", logits.max(0)), False),
+        (lambda p: R(p[0] + p[1], "<=", 1), True),
+        (lambda p: R(p[0] + p[1], "<", 1), False),
+        (lambda p: R(np.prod(p), "<", 1), True),
+        (lambda c: R(min(1, np.sqrt(c * c - c + 1)), "<=", 1), True),
+        # What is left of these once the step is decided or dropped is true, but they are not.
+        (lambda c: R(1.0 * np.isnan(np.sqrt(c - 1e-9)), "==", 0), False),
+        (lambda c: R(c, ">=", 0).given(R(1.0 * np.isnan(np.log(c)), "!=", 0)), False),
+        (lambda c: R(c, ">", 0).given(R(scipy.special.rel_entr(c, 1), "<=", 0)), False),
+    ],
+)
+def test_what_a_users_trace_may_hold(request, relation, is_proved):
+    if not is_proved:
+        request.getfixturevalue("credulous")
+    assert bool(prove_clause(Reading(Property("claim", "", relation)))) == is_proved
 
 
 @pytest.mark.parametrize(

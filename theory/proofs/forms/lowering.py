@@ -1,6 +1,6 @@
 """From a traced array to its entries in normal form."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
@@ -70,6 +70,7 @@ class Lowering:
         self.algebra, self._rows, self._axes, self._given = algebra, rows, axes or {}, given or {}
         self.concede: Callable[[Expr, Signs], None] | None = None
         self.totals: list[Total] = []
+        self._zeros: set[Hashable] = set()
         self._taken = {at for expr, own in self._given.values() for at in expr.free - set(own)}
         self._entries: dict[tuple[int, Places], tuple[Term, Expr]] = {}
 
@@ -81,6 +82,14 @@ class Lowering:
             for axis, segment in zip(axes, segments, strict=True):
                 places.append(self._places(axis, places)[segment])
             yield tuple(self._at(term, places) for term in terms)
+
+    def take_as_zero(self, expr: Expr) -> None:
+        """A premise. If it is about every entry of a part of an input, that part is left out."""
+        for atom in expr.atoms:
+            is_an_entry = atom.kind is Kind.ENTRY and len(expr) == 1 == len(expr.atoms)
+            if is_an_entry and len(atom.free) == len(atom.indices):
+                self._zeros.add(atom.label)
+                self._entries.clear()
 
     def _segments(self, axis: Axis) -> Axis:
         return self._axes.get(axis, axis)
@@ -217,7 +226,8 @@ class Lowering:
 
         def entry(domain: Domain, *at: Place) -> Expr:
             label = Entry(term.detail, tuple(place.segment for place in at), domain)
-            return algebra.entry(label, *(place.at for place in at if place.at))
+            indices = (place.at for place in at if place.at)
+            return Expr.of(0) if label in self._zeros else algebra.entry(label, *indices)
 
         if term.detail not in self._rows:
             return entry(Domain.REAL, *places)

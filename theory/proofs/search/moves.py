@@ -186,6 +186,7 @@ def _spreads(scene: Scene, body: Expr, rest: Expr, at: Index) -> Iterator[Expr]:
         yield rest * q + (p - q) * size_of(c)  # At a kink, the slope of either side will do.
     maxima = [single(atom) for atom in scene.goal.atoms if atom.kind is Kind.LARGEST]
     centres = [(a - b) * HALF for a, b in combinations(maxima, 2)]
+    centres += [top * HALF for top in maxima if len(maxima) == 1 and body != smooth]
     scales = {size_of(c) for _, c in body} if centres else set()
     for p, q in permutations(used, 2):
         yield from (
