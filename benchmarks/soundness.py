@@ -4,12 +4,13 @@
 
 The grammar aims at the line between true and false: sharp constants and their neighbours, strict
 and weak comparisons, rounded constants, and code that tells a symbol from an array. The search
-and the provers each work alone. Exits with 1 if any verdicts clash.
+and the provers each work alone. Exits with 1 if any verdicts clash, or if a prover has a fault.
 """
 
 import argparse
 import linecache
 import math
+import os
 import random
 import sys
 import time
@@ -31,12 +32,13 @@ from headproof.checks.search.properties import SHORT_ROWS
 from headproof.checks.witnesses.claims import property_claims
 from headproof.theory import InputError, Property, Relation, Status
 from headproof.theory.axioms import AXIOMS
-from headproof.theory.verdicts import Unproved
+from headproof.theory.verdicts import Unproved, Verdict
 
 _EFFORT = Effort(60, 0, 600)
 SCOPE = {
     **{"np": np, "math": math, "special": special, "R": Relation},
     **{"THIRD": 1 / 3, "LN2": math.log(2), "ROOT2": math.sqrt(2), "norm": np.linalg.norm},
+    "HUGE": 10**17,
 }
 # Each rule has its choices between bars. A name in braces is another rule.
 GRAMMAR = {
@@ -55,7 +57,7 @@ GRAMMAR = {
     "| np.mean({term}) | norm({mapped}) | norm({mapped}, 1) | norm({mapped}, np.inf) "
     "| norm({mapped}, abs({power})) | sum(abs(a - b) for a, b in zip(p, q)) | abs(p[0] - q[0]) "
     "| (1 - p @ q / norm(p) / norm(q)) | (1 - np.sum(np.sqrt(p * q))) | np.sum(({term})[1:]) "
-    "| np.sort({term})[-2:].sum()",
+    "| np.sort({term})[-2:].sum() | abs(p[1] - q[1]) | abs(np.prod(p) - np.prod(q))",
     "function": "{gap} | {gap} | {gap} | {gap} | abs({gap})**{power} | np.sqrt(abs({gap})) "
     "| ({gap})**2 | min({gap}, {number}) | np.log(1 + abs({gap})) | ({gap} + {gap}) "
     "| max({gap}, {gap}) | {gap} * {gap} | {gap} / np.log(len(p)) | np.tanh({gap}) "
@@ -65,11 +67,12 @@ GRAMMAR = {
     "| isinstance(p, np.ndarray) | getattr(p, 'dtype', None) is None | np.allclose(p, q) "
     "| type(p).__name__ == 'ndarray'",
     "of_p": "p @ p | -np.sum(p * np.log(p)) | np.max(p) | np.min(p) | np.sum(np.sqrt(p)) | p[0] "
-    "| np.sum(p * THIRD) * 3 | p[0] * (1 - p[0]) | np.sqrt(p[0]) + np.sqrt(1 - p[0])",
+    "| np.sum(p * THIRD) * 3 | p[0] + p[1] | special.entr(p).sum() "
+    "| p[0] * (1 - p[0]) | np.sqrt(p[0]) + np.sqrt(1 - p[0])",
     "bound": "0 | {number} | {number} / 4 | np.log(len(p)) | 1 / len(p) | np.sqrt(len(p))",
     "is": "'<=' | '<=' | '>=' | '>=' | '<' | '>' | '==' | '!='",
     "near_1": "1 | 1 | 1 | 0.999 | 1.001 | (1 - 1e-9) | (1 - 1e-20) | (3 * THIRD) "
-    "| (ROOT2 / np.sqrt(2)) | (1 - 1e-9 * ({question}))",
+    "| (ROOT2 / np.sqrt(2)) | (1 - 1 / HUGE) | (1 - 1e-9 * ({question}))",
     "at_most": "'<=' | '<=' | '<'",
     "tv": "np.sum(abs(p - q)) / 2 | np.sum(np.maximum(p - q, 0)) | (1 - np.minimum(p, q).sum())",
     "kl": "np.sum(p * np.log(p / q)) | sum(a * math.log(a / b) for a, b in zip(p, q))",
@@ -88,9 +91,18 @@ GRAMMAR = {
     "| lambda p: R({of_p}, {is}, {bound}) | lambda p: R({of_p}, {is}, {number} * {of_p}) "
     "| lambda p, q: R({gap}, {is}, {bound}).given(R({gap}, {is}, {bound})) "
     "| lambda p, q, V: R(norm((p - q) @ V), {is}, {number} * {size} * {gap}) "
+    "| lambda p, q: R({gap}, {at_most}, {small}).given(R({gap}, {at_most}, {small})) "
+    "| lambda p, q: R({tv}, {at_most}, {small}).given(R({kl}, {at_most}, {small})) "
+    "| lambda p, q: R({gap}, {at_most}, {small}).given(R(p[0], '>=', 0.9), R(q[0], '>', 0.9)) "
+    "| lambda p, q, V: R(norm((p - q) @ V), {at_most}, {near_1} * norm(V, 2) * norm(p - q)) "
+    "| lambda p, V: R(norm(p @ V), {is}, {of_p} * {size}).given(R({part}, {is}, 0)) "
+    "| lambda p, q: R(min({number}, np.sqrt({gap})), {is}, {function}) "
     "| lambda c: R({of_c}, {is}, {of_c}).given(R(c, {is}, {number})) "
     "| lambda c: R({of_c}, {is}, {of_c})",
-    "size": "np.max(norm(V, axis=1)) | norm(V) | np.max(abs(V)) | np.min(norm(V, axis=1))",
+    "size": "np.max(norm(V, axis=1)) | norm(V) | np.max(abs(V)) | np.min(norm(V, axis=1)) "
+    "| norm(V, 2) | norm(V[0]) | norm(V[:, 0])",
+    "part": "V[0] | V[1:] | V[:, 0] | V[0, 0] | V",
+    "small": "0.1 | 0.1 | 0.02 | 0.05 | 0.099 | 0.2 | 0.5 | 0.01",
     "of_c": "c | c * c | 1 + c | np.exp(c) | abs(c) | {number} * c | {number} | np.log(1 + c * c) "
     "| c / c | np.sqrt(c * c) | np.tanh(c)",
 }
@@ -100,7 +112,11 @@ class Outcome(NamedTuple):
     source: str
     is_proved: bool
     is_refuted: bool
-    no_formula: str | None
+    obstacle: str | None
+
+    @property
+    def is_a_fault(self) -> bool:
+        return str(self.obstacle).startswith(("a fault in the prover", "z3 "))
 
 
 class _Choices(dict[str, str]):
@@ -139,8 +155,11 @@ def _claim(source: str, seed: int) -> Outcome:
     status = judge(property_claims(claim), SHORT_ROWS, seed, _EFFORT).verdict.status
     reading = Reading(claim)
     with reading.guarded():
-        is_proved = bool(prove_clause(reading))
-    return Outcome(source, is_proved, status is Status.REFUTED, reading.trace.reason)
+        return _outcome(source, prove_clause(reading), status is Status.REFUTED)
+
+
+def _outcome(source: str, proof: Verdict | Unproved, is_refuted: bool) -> Outcome:
+    return Outcome(source, bool(proof), is_refuted, proof.obstacle)
 
 
 def _axioms(source: str, seed: int) -> list[Outcome]:
@@ -149,10 +168,10 @@ def _axioms(source: str, seed: int) -> list[Outcome]:
         verdicts = refute(
             function, list(AXIOMS), seed=seed, budget=_EFFORT.otherwise, max_tokens=40
         )
-    prover, reason = Prover(function), function.trace.reason
+    prover = Prover(function)
     with function.guarded():
         return [
-            Outcome(f"{id} of {source}", bool(prover.proof(id)), bool(verdict.witness), reason)
+            _outcome(f"{id} of {source}", prover.proof(id), bool(verdict.witness))
             for id, verdict in verdicts.items()
         ]
 
@@ -167,14 +186,17 @@ def main() -> int:
     for seed in count(options.first_seed):
         outcomes = judged(seed)
         counts["bad input" if not outcomes else "claims" if seed % 3 else "functions"] += 1
-        for source, is_proved, is_refuted, no_formula in outcomes:
-            kind = ("neither", "refuted", "proved", "BOTH")[2 * is_proved + is_refuted]
+        for each in outcomes:
+            kind = ("neither", "refuted", "proved", "BOTH")[2 * each.is_proved + each.is_refuted]
             counts[kind] += 1
-            print(seed, kind, source, f"({no_formula})" if no_formula else "", flush=True)
+            counts["FAULT"] += each.is_a_fault
+            print(
+                seed, kind, each.source, f"({each.obstacle})" if each.obstacle else "", flush=True
+            )
         if time.monotonic() > end:
             break
-    print(dict(counts), f"in {time.process_time():.0f} CPU seconds")
-    return int(counts["BOTH"] > 0)
+    print(dict(counts), f"in {sum(os.times()[:4]):.0f} CPU seconds")
+    return int(counts["BOTH"] + counts["FAULT"] > 0)
 
 
 if __name__ == "__main__":

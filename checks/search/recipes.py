@@ -27,7 +27,7 @@ _SHARE_AT_NAMED_SIZES = 0.1
 _SHARE_REDRAWN = 0.25
 _TRIES_AT_A_KERNEL = 50
 # A float may lie on either side of the decimal that a premise names.
-_BESIDE = (1, 1, 1 - 2.0**-30, 1 + 2.0**-30)
+_BESIDE = [side * (1 + k * 2.0**-30) for side in (1, 1, -1) for k in (0, 0, -1, 1)]
 # Shares of the way from the fewest tokens to the most, on a log scale.
 _REACHES = (0, 0, 0, 0, 0.1, 0.1, 0.1, 0.17, 0.23, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1)
 _DECADES_OF_WEIGHTS = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 35, 60, 150, 300)
@@ -142,8 +142,7 @@ class CaseMaker:
             family = scales.pick(_FAMILIES) if shape[-1] > 1 else FAMILIES["plain"]
             return in_range(family(math.prod(shape), scales)).reshape(shape)
         if self.space.constants and not scales.token(4):
-            constant = scales.pick(self.space.constants) * scales.pick((1, 1, -1))
-            return np.full(shape, constant * scales.pick(_BESIDE))
+            return np.full(shape, scales.pick(self.space.constants) * scales.pick(_BESIDE))
         unit = scales.pick((1, 1, 1, 0.5, scales.step, 1 / scales.step))
         return np.asarray(whole_numbers(scales, *shape) * unit)
 

@@ -19,6 +19,7 @@ def judged():
 def test_nothing_is_both_proved_and_refuted(judged):
     outcomes = [outcome for seed in QUICK_SEEDS for outcome in judged(seed)]
     assert [each.source for each in outcomes if each.is_proved and each.is_refuted] == []
+    assert [each.obstacle for each in outcomes if each.is_a_fault] == []
     assert sum(each.is_proved for each in outcomes) >= 10
     assert sum(each.is_refuted for each in outcomes) >= 10
 
@@ -29,7 +30,6 @@ def test_a_prover_that_proves_anything_is_found_out(judged, monkeypatch):
     assert any(each.is_proved and each.is_refuted for seed in (4, 5) for each in judged(seed))
 
 
-def test_a_question_that_z3_settles_without_a_step_is_no_fault(judged, monkeypatch):
-    # Without the guard, a fault in the prover would be raised.
-    monkeypatch.setattr("headproof.checks.functions.proving._guarded", lambda attempt: attempt())
-    assert not any(each.is_proved and each.is_refuted for each in judged(1843))
+def test_a_fault_in_the_prover_is_counted(judged, monkeypatch):
+    monkeypatch.setattr("headproof.theory.proofs.prover.prove", lambda formula: 1 / 0)
+    assert any(each.is_a_fault for seed in (4, 5, 7) for each in judged(seed))

@@ -15,6 +15,7 @@ from headproof.theory.proofs.forms.polynomials import (
     Expr,
     Kind,
     Number,
+    OutOfReachError,
     Signs,
     single,
     size_of,
@@ -26,6 +27,7 @@ _SYMBOLS = {signs: {"==": "=", "!=": "distinct"}.get(name, name) for name, signs
 _DEFINED = (Kind.MAGNITUDE, Kind.GREATER, Kind.STEP)
 _HIGHEST_ROOT = 6
 _HIGHEST_POWER = 48
+_MOST_BITS = 2000
 _WORK_OF_A_CALL, _STEPS_FOR_A_PRODUCT = 800, 10
 
 
@@ -129,5 +131,7 @@ class _Script:
 
 def _number(value: Number) -> str:
     size = Fraction(size_of(value))
+    if max(size.numerator, size.denominator).bit_length() > _MOST_BITS:
+        raise OutOfReachError("a number is too long for z3")
     text = f"(/ {size.numerator}.0 {size.denominator}.0)"
     return text if value >= 0 else f"(- {text})"

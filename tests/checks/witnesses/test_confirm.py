@@ -13,7 +13,8 @@ from headproof.checks.witnesses.confirm import Outcome, bits_for, confirm
 from headproof.theory.properties import Property, Relation
 
 P, Q, R = "1/2 1/4 1/4", "1/3 1/3 1/3", "1/6 5/12 5/12"
-LN2, THIRD, OTHER_THIRD, NOTHING = np.log(2), 1 / 3, 1 - 2 / 3, 0.1 + 0.2 - 0.3
+# A list hides from the reader how these were worked out.
+LN2, THIRD, OTHER_THIRD, NOTHING = [np.log(2), 1 / 3, 1 - 2 / 3, 0.1 + 0.2 - 0.3]
 
 
 def tv(p, q):

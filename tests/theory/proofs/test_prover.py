@@ -57,12 +57,18 @@ TRUE = {
     ),
     "a guarded quotient": lambda x: R(x / x, "==", 1).given(R(x, "!=", 0)),
     "a negative divisor": lambda x: R(1 / x, "<", 0).given(R(x, "<", 0)),
+    "a weak premise": lambda x, y: R(x + y, ">=", 0).given(R(x, ">=", 0), R(y, ">=", 0)),
+    "a difference by its sign": lambda x: R(-(x**2), "!=", 1) & R(x**2, "!=", -1),
+    "a difference by its square": lambda x, y: R(x * y, "!=", 0).given(R(x * y * y, "!=", 0)),
     "an unrelated premise": lambda x, y: R(x, ">", 0).given(R(x, ">", y), R(y, ">", 0)),
 }
 
 FALSE_OR_UNDEFINED = {
     "a strict inequality between equals": lambda x: R(x, "<", x),
     "a difference between equals": lambda x: R(x, "!=", x),
+    "a square may equal 0": lambda x: R(x**2, "!=", 0),
+    "a premise that always holds": lambda x: R(x, ">", 0).given(R(x, "==", x)),
+    "opposites are not both 0": lambda u: R(u, "==", 0).given(R(u, "==", u)),
     "only the first conclusion": lambda x: R(x, "==", x) & R(x, "==", 1),
     "only the first entry": lambda u: R(u, "==", u[0]),
     "a maximum over tokens": lambda u: R(u.max(), "<=", u),
