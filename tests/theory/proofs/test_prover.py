@@ -250,6 +250,11 @@ def test_it_says_what_stood_in_the_way(relation, words):
     assert words in proof(relation).obstacle
 
 
+def test_a_verdict_names_z3_only_if_it_was_used():
+    assert proof(lambda x: R(x * x, ">=", 0)).method == "algebra"
+    assert proof(lambda x, y: R(x * x + y * y, ">=", x * y)).method == "z3"
+
+
 def test_the_work_is_the_same_each_time(monkeypatch):
     spent, spend = [], Effort.spend
     monkeypatch.setattr(Effort, "spend", lambda self, n: spent[-1].append(n) or spend(self, n))
