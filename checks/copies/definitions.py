@@ -3,8 +3,10 @@
 import ast
 import linecache
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -18,8 +20,11 @@ _PURE = (float, *(getattr(library, name) for library in (math, np) for name in _
 
 def definition(name: str, path: str, names: dict[str, Any]) -> Callable[[], float] | None:
     """A function that works the float out again, if arithmetic, roots, exp and log made it."""
-    for typed in _assigned(name, parsed("".join(linecache.getlines(path)))):
-        if not isinstance(typed, ast.Constant) and _is_pure(typed, names):
+    module = parsed("".join(linecache.getlines(path)))
+    for typed in _assigned(name, module):
+        read = {name, *(node.id for node in ast.walk(typed) if isinstance(node, ast.Name))}
+        is_final = read.isdisjoint(_rebound(module))
+        if is_final and not isinstance(typed, ast.Constant) and _is_pure(typed, names):
             function = ast.parse("lambda: 0", mode="eval")
             vars(function.body)["body"] = typed
             again: Callable[[], float] = eval(compile(function, path, "eval"), names)
@@ -29,9 +34,16 @@ def definition(name: str, path: str, names: dict[str, Any]) -> Callable[[], floa
     return None
 
 
+@lru_cache(maxsize=64)
+def _rebound(module: ast.Module) -> set[str]:
+    """The names that the file assigns more than once."""
+    names = (node for node in ast.walk(module) if isinstance(node, ast.Name))
+    counts = Counter(node.id for node in names if not isinstance(node.ctx, ast.Load))
+    return {name for name, count in counts.items() if count > 1}
+
+
 def _assigned(name: str, module: ast.Module) -> Iterator[ast.expr]:
-    """The last comes first."""
-    for statement in reversed(module.body):
+    for statement in module.body:
         match statement:
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 pairs = list(zip(targets, values, strict=False))

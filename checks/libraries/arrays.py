@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -135,6 +135,17 @@ def _operator(name: str, *, reflected: bool = False) -> Operation:
     return method
 
 
+def _equality(name: str, if_same: bool) -> Operation:
+    """A constant equals itself, as in `base == np.e`, whatever number it stands for."""
+    compare = _operator(name)
+
+    def method(self: "StandIn", other: Any) -> Any:
+        is_a_constant = isinstance(other, StandIn) and other.literal is not None
+        return if_same if is_a_constant and self.literal == other.literal else compare(self, other)
+
+    return method
+
+
 def _arithmetic(name: str) -> tuple[Operation, Operation, Operation]:
     def in_place(self: "StandIn", other: Any) -> Any:
         result = call(f"numpy.{name}", self, other)
@@ -165,7 +176,7 @@ class StandIn(ABC):
     __neg__, __pos__, __abs__ = _operator("negative"), _operator("positive"), _operator("absolute")
     __lt__, __le__ = _operator("less"), _operator("less_equal")
     __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
-    __eq__, __ne__ = _operator("equal"), _operator("not_equal")
+    __eq__, __ne__ = _equality("equal", True), _equality("not_equal", False)
 
     @abstractmethod
     def passing_for(self, tensor: bool) -> "StandIn":
@@ -214,8 +225,10 @@ class StandIn(ABC):
             raise numbers_in_use().refusal("it passes a number to code that takes only floats")
         return self.literal
 
-    def __array__(self, *_arguments: Any, **_options: Any) -> NoReturn:
-        raise numbers_in_use().refusal("it passes a row to code that takes only floats")
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        if self.literal is None:
+            raise numbers_in_use().refusal("it passes a row to code that takes only floats")
+        return np.array(self.literal, dtype)
 
     def __deepcopy__(self, _memo: Any = None) -> Any:
         return call("numpy.copy", self)

@@ -1,5 +1,6 @@
 """Whole numbers in a copy of a user's code. Python would round `1 - 2**-n` to 1.0."""
 
+import math
 import operator
 from fractions import Fraction
 from typing import Any
@@ -10,7 +11,13 @@ from headproof.checks.libraries.arrays import Operation, numbers_in_use
 
 
 def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
-    def apply(left: Any, right: Any) -> Any:
+    def apply(left: Any, right: Any, *modulus: Any) -> Any:
+        if modulus:
+            return Whole(pow(int(left), right, *modulus))
+        if any(type(each) is float and math.isfinite(each) for each in (left, right)):
+            # Python worked it out from other whole numbers, such as those of a range.
+            constant = numbers_in_use().constant
+            return operation(*(constant(x) if type(x) is float else int(x) for x in (left, right)))
         if not (isinstance(left, int | np.integer) and isinstance(right, int | np.integer)):
             return NotImplemented
         numbers_in_use().note_arithmetic(operation, int(left), int(right))
@@ -36,6 +43,9 @@ class Whole(int):
 
     def __neg__(self) -> "Whole":
         return Whole(-int(self))
+
+    def __abs__(self) -> "Whole":
+        return Whole(abs(int(self)))
 
 
 def plain(value: Any) -> Any:

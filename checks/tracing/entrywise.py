@@ -124,9 +124,18 @@ def _least(a: Any, axis: Any = 0, *, keepdims: bool = False) -> Any:
     return -_reducing(Op.MAX)(-lifted(a), axis, keepdims=keepdims)
 
 
+def _is_positive(value: Any) -> bool:
+    block = block_of(value)
+    return all(block.builder.sign(term) is Sign.POSITIVE for term in block.terms)
+
+
+def _relative_entropy(x: Any, y: Any) -> Any:
+    """It is infinite for two negative numbers, though their ratio has a logarithm."""
+    return x * (np.log(x / y) if _is_positive(y) else np.log(x) - np.log(y))
+
+
 def _product(a: Any, axis: Any = 0, *, keepdims: bool = False) -> Any:
-    block = block_of(a)
-    if any(block.builder.sign(term) is not Sign.POSITIVE for term in block.terms):
+    if not _is_positive(a):
         raise CannotTrace("it takes a product of entries that may not be positive")
     return np.exp(np.sum(np.log(lifted(a)), axis, keepdims=keepdims))
 
@@ -219,7 +228,7 @@ OPERATIONS: dict[str, Operation] = {
     "numpy.broadcast_arrays": _broadcast_arrays,
     "scipy.special.erf": _applying(Op.FUNCTION, "erf"),
     "scipy.special.xlogy": _where_defined(lambda x, y: x * np.log(y)),
-    "scipy.special.rel_entr": _where_defined(lambda x, y: x * np.log(x / y)),
+    "scipy.special.rel_entr": _where_defined(_relative_entropy),
     "torch.max.along": lambda x, dim, keepdim=False: Chosen(np.max(x, dim, keepdims=keepdim), None),
     "torch.min.along": lambda x, dim, keepdim=False: Chosen(np.min(x, dim, keepdims=keepdim), None),
     "headproof.theory.terms.weighted": _applying(Op.WEIGHTED),

@@ -71,22 +71,21 @@ def difference(run: Run, inputs: Sequence[Input], on_floats: OnFloats) -> str | 
         values = _values(inputs, sizes, rows, rng)
         arrays = {name: value for name, value in values.items() if name not in functions}
         tokens = 1 + sizes.get(CONTENT[0], 0)
+        where = f"at {tokens} tokens" if tokens > 1 else "at some inputs"
         is_watched = rows == "ordinary" and not (run.has_loops and tokens > _MOST_TURNS_WATCHED)
         try:
             with path_through(watched if is_watched else ()) as path:
                 found = Watchdog(LAST_RESORT_SECONDS).run(on_floats, values)
         except Overdue:
-            return (
-                f"at {tokens} tokens it was stopped by the time limit of {LAST_RESORT_SECONDS:g} s"
-            )
+            return f"{where} it was stopped by the time limit of {LAST_RESORT_SECONDS:g} s"
         except InputError as failure:
             if all(np.isfinite(each.error).all() for each in with_errors(terms, arrays)):
                 return f"its formula has a value where {failure}"
             continue
         if not any(path.items() <= traced.items() for traced in run.paths):
-            return f"at {tokens} tokens it takes another path on arrays than on symbols"
+            return f"{where} it takes another path on arrays than on symbols"
         if not _agree(found, terms, arrays, run, rows == "ordinary"):
-            return f"at {tokens} tokens it gives another value than its formula"
+            return f"{where} it gives another value than its formula"
     return None
 
 

@@ -22,6 +22,11 @@ THIRD, LN2, NOISE, ALMOST = [1 / 3, np.log(2), 0.1 + 0.2 - 0.3, 1 - 1e-20]
 TINY, NATS_IN_A_BIT = 1e-20, math.log(2)
 NEARLY: float = 1 - TINY
 NATS_IN_A_BYTE = float(8 * NATS_IN_A_BIT)
+TWICE = 1 - 1e-20
+TWICE = 1.0
+BITS = 60
+BY_OLD_BITS = 1 - 2**-BITS
+BITS = 70
 REBOUND = np.log(3)
 globals()["REBOUND"] = 0.375
 VALUES = {
@@ -83,6 +88,8 @@ def test_every_engine_reads_every_library(relation, expected):
         (lambda p: Relation(p[0] * -THIRD, "==", Fraction(-1, 6)), 0),
         (lambda p: Relation(p[0] * 1.0, "==", (1 - 1e-20) / 2 * 2 - p[0]), 1e-20),
         (lambda p: Relation(np.sum(p), "==", ALMOST), 1e-20),
+        (lambda p: Relation(np.sum(p), "==", TWICE), 0),
+        (lambda p: Relation(np.sum(p), "==", BY_OLD_BITS), 2**-60),
         (lambda p, bound=1 - TINY: Relation(np.sum(p), "==", bound), 1e-20),
         (lambda p: Relation(np.sum(p), "==", 0.99999999999999999999), 1e-20),
         (lambda p: Relation(np.sum(p), "==", 1 - 2**-60.5), 2**-60.5),
@@ -119,6 +126,39 @@ def test_a_constant_that_is_worked_out_in_the_code_is_exact(relation, meant):
     for ball in gaps(relation)[1:]:
         assert float(ball) == pytest.approx(meant, rel=1e-15, abs=1e-60)
         assert ball.rad() < 1e-60 + 1e-15 * abs(meant)
+
+
+@pytest.mark.parametrize(
+    ("relation", "meant"),
+    [
+        (lambda p: Relation(np.sum(p), "==", max(1 - k**-k for k in range(23, 25))), 24**-24),
+        (lambda p, k="60": Relation(np.sum(p), "==", 1 - int("2") ** -int(k)), 2**-60),
+        (lambda p: Relation(np.sum(p), "==", 1 - abs(2) ** -abs(60)), 2**-60),
+    ],
+)
+def test_no_whole_number_is_rounded_into_a_tie(relation, meant):
+    exact = Reading(Property("mine", "", relation)).exactly({"p": np.array([fmpq(1, 2)] * 2)}, 256)
+    gap = reals.enclosure(reals.subtract(exact.left.item(), exact.right.item()))
+    assert not gap.is_zero()
+    assert abs(float(gap) - meant) <= float(gap.rad()) + 1e-12 * meant
+
+
+def _in_base(p, base=np.e, unit=NATS_IN_A_BIT):
+    nats = -p @ np.log(p) * (1 if base == np.e else 1 / np.log(base))
+    return Relation(nats if unit != NATS_IN_A_BIT else nats / NATS_IN_A_BIT, ">=", pow(3, 2, 8))
+
+
+def test_a_constant_equals_itself():
+    assert list(map(float, gaps(_in_base))) == pytest.approx([0.5] * 3)
+
+
+def test_a_library_that_needs_floats_takes_a_constant():
+    def relation(p, k=3):
+        return Relation(p[0], "<=", np.random.default_rng(0).normal(0, 1 / k, 2)[0])
+
+    exact = Reading(Property("mine", "", relation)).exactly({"p": np.array([fmpq(1, 2)] * 2)}, 128)
+    wanted = np.random.default_rng(0).normal(0, 1 / 3)
+    assert float(reals.enclosure(exact.right.item())) == pytest.approx(wanted)
 
 
 def test_a_literal_below_every_float_is_not_zero():

@@ -98,6 +98,10 @@ STEPS_THAT_DO_NOT_FOLLOW = {
         lemmas.coupling,
         {"p": (b.p, [AT]), "q": (b.q, [AT]), "U": (b.u, [AT, ACROSS]), "x": (b.x**2, [])},
     ),
+    "a lemma with its premise the wrong way round": lambda b: b.kernel.lemma(
+        lemmas.coupling,
+        {"p": (b.p, [AT]), "q": (b.q, [AT]), "U": (ONE, [AT, ACROSS]), "x": (-ONE, [])},
+    ),
     "a lemma along the sink": lambda b: b.kernel.lemma(
         lemmas.norm_of_a_sum, {"U": (b.u, [Index("n", SINK), ACROSS])}
     ),

@@ -190,6 +190,8 @@ def _spectral(matrix):
         # What is left of these once the step is decided or dropped is true, but they are not.
         (lambda c: R(1.0 * np.isnan(np.sqrt(c - 1e-9)), "==", 0), False),
         (lambda c: R(c, ">=", 0).given(R(1.0 * np.isnan(np.log(c)), "!=", 0)), False),
+        (lambda c: R(scipy.special.rel_entr(c + 9, c + 9), "==", 0).given(R(c, "!=", -9)), False),
+        (lambda c: R(scipy.special.rel_entr(c + 9, c + 9), "==", 0).given(R(c, ">", -9)), True),
         (lambda c: R(c, ">", 0).given(R(scipy.special.rel_entr(c, 1), "<=", 0)), False),
     ],
 )
