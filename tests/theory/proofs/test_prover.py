@@ -168,6 +168,11 @@ def _spectral(matrix):
     return np.linalg.norm(matrix, 2)
 
 
+def _one_factor_at_a_time(z_g, z_h, W_g, W_h):
+    bound = _spectral(z_g - z_h) * _spectral(W_h) + _spectral(z_g) * _spectral(W_g - W_h)
+    return R(_spectral(z_g @ W_g - z_h @ W_h), "<=", bound)
+
+
 @pytest.mark.parametrize(
     ("relation", "is_proved"),
     [
@@ -175,6 +180,7 @@ def _spectral(matrix):
         (lambda p, V: R(np.sum((p @ V) ** 2), "<=", _spectral(V) * (p @ p)), False),
         (lambda V_g, V_h: R(_spectral(V_g), "==", _spectral(V_h)), False),
         (lambda V: R(_spectral(V), ">", 0), False),
+        (_one_factor_at_a_time, True),
         (lambda p, V: R(p[1:] @ V[1:], "==", 0).given(R(V[1:], "==", 0)), True),
         (lambda p, V: R(p @ V, "==", 0).given(R(V[0], "==", 0)), False),
         (lambda V: R(V[0], "==", 0).given(R(V[:, 0], "==", 0)), False),

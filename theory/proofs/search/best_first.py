@@ -35,6 +35,7 @@ from headproof.theory.proofs.search.samples import Samples, is_about_arrays
 
 # The work for a claim, for a condition of it, for a condition of that, and so on.
 _EFFORT = (220_000, 30_000, 6_000, 1_500)
+_EFFORT_FOR_A_PART = 50_000  # For what is left once the rest of a claim is proved.
 _WORK_OF_A_GOAL = 50
 # A goal's moves come in stages: those with no lemma, then likely lemmas, then the other guesses.
 _LAST_STAGE, _WAIT = 2, 1.5
@@ -84,8 +85,9 @@ class Search:
         # A sign that a dead end asks about would add its lemmas to those of the proof.
         self._has_lemmas &= not (is_condition and self._nesting)
         self._nesting, self._levels[question] = level + 1, level
+        work = _EFFORT_FOR_A_PART if level == 1 and not is_condition else _EFFORT[level]
         try:
-            found = self._best_first(expr, strict, self._effort.spent + _EFFORT[level])
+            found = self._best_first(expr, strict, self._effort.spent + work)
         finally:
             self._nesting, self._has_lemmas = outer
         return self._found.setdefault(question, found) if found else None
