@@ -1,6 +1,7 @@
 """Each normal form, and each sign that it is given, is held to plain numbers."""
 
 import math
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -9,11 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from headproof.theory.inputs import TOKENS
+from headproof.theory.proofs import calculus
+from headproof.theory.proofs.forms.atoms import IDENTITY
+from headproof.theory.proofs.forms.enclosures import ball, enclosed
 from headproof.theory.proofs.forms.lowering import whole_axes
-from headproof.theory.proofs.forms.polynomials import Kind
+from headproof.theory.proofs.forms.polynomials import Kind, OutOfReachError, single
+from headproof.theory.proofs.forms.rewriting import derivative
+from headproof.theory.proofs.kernel import Kernel
 from headproof.theory.proofs.prover import Context
-from headproof.theory.terms import variable, weighted
+from headproof.theory.terms import Op, variable, weighted
 from headproof.theory.terms.floats import in_floats
+from headproof.theory.terms.term import elementwise, identity
 
 P, Q, U = (variable(name, TOKENS) for name in "pqu")
 MATRIX = variable("A", TOKENS, TOKENS)
@@ -48,6 +55,11 @@ _VECTORS = st.recursive(
     max_leaves=4,
 )
 _FUNCTIONS = {Kind.MAGNITUDE: abs, Kind.GREATER: max, Kind.LOG: math.log, Kind.EXP: math.exp}
+_FUNCTIONS |= {Kind.ARCCOS: math.acos, Kind.STEP: lambda x: float(x > 0)}
+
+
+def function(name, x):
+    return elementwise(Op.FUNCTION, x, detail=name)
 
 
 def number(expr, at, arrays):
@@ -56,11 +68,16 @@ def number(expr, at, arrays):
     def places(run):
         return range(SIZE) if "+" in run else range(1, SIZE)
 
+    def place(index):
+        return at[index] if index.name else places(index.run)[0]
+
     def value(atom):
         if atom.kind is Kind.LENGTH:
             return len(places(atom.label))
+        if atom.label == IDENTITY:
+            return float(len({place(index) for index in atom.indices}) == 1)
         if atom.kind is Kind.ENTRY:
-            tokens = iter(at[index] if index.name else 0 for index in atom.indices)
+            tokens = iter(place(index) for index in atom.indices)
             is_whole = len(atom.indices) == len(atom.label.segments)
             own = (next(tokens) if is_whole or k else 0 for k in atom.label.segments)
             return arrays[atom.label.name][tuple(own)]
@@ -84,7 +101,8 @@ def assert_agrees_with_numbers(term, seed, is_split):
     arrays |= {"u": rng.normal(size=SIZE), "A": rng.normal(size=(SIZE, SIZE))}
     (wanted,) = in_floats([term], arrays)
     context = Context({"p", "q"}, {} if is_split else whole_axes([term]))
-    context.kernel.search = lambda expr, strict: None
+    if term.op is not Op.FUNCTION:  # Only the domains of these need a proof.
+        context.kernel.search = lambda expr, strict: None
     forms = [entry for (entry,) in context.lowering.entries(term)]
     for token, value in enumerate(wanted):
         form = forms[min(token, len(forms) - 1)]
@@ -105,6 +123,14 @@ def assert_agrees_with_numbers(term, seed, is_split):
         abs(U / (1 + Q)),
         abs(MATRIX - MATRIX.T) @ abs(Q - P),
         np.log(P / Q),
+        U * (U + U[0] - P.size).max(),
+        U * (Q * P[1] + U[1]),
+        *(function(name, U) for name in ("arcsinh", "tanh", "sinh", "cosh")),
+        *(function(name, P / (P + Q)) for name in ("arccos", "arcsin")),
+        function("arctan", P),
+        elementwise(Op.STEP, U - P) * (U - P) * Q + elementwise(Op.STEP, U),
+        abs(identity(U) - MATRIX) @ Q + identity(U) @ U,
+        U * (abs(U) ** 3).max() * (-(U**2)).max(),
         (P**2 - Q**2) / (P + Q) / np.sqrt(12 * (P + Q)) ** 3,
     ],
 )
@@ -116,6 +142,30 @@ def test_each_rule_agrees_with_numbers(term, is_split):
 @given(_VECTORS, st.integers(0, 99), st.booleans())
 def test_rules_combined_at_random_agree_with_numbers(term, seed, is_split):
     assert_agrees_with_numbers(term, seed, is_split)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda a, t: t**3 * a.exp(2 * t) - a.power(t, Fraction(-1, 2)),
+        lambda a, t: a.log(1 + t**2) * a.log(t),
+        lambda a, t: a.arccos(t) * a.power(1 - t, Fraction(1, 3)),
+        lambda a, t: a.divide(a.exp(a.log(t) * a.log(t + 2)), t - 2),
+    ],
+)
+def test_a_derivative_is_the_slope(formula):
+    algebra, at, step = Kernel().algebra, Fraction(2, 5), Fraction(1, 10**6)
+    x = calculus.variable(algebra, calculus.UNIT)
+    f = formula(algebra, single(x))
+    low, high = (enclosed(f, {x: ball(at + side * step)}) for side in (-1, 1))
+    found = enclosed(derivative(algebra, f, x), {x: ball(at)})
+    assert float(found) == pytest.approx(float(high - low) / float(2 * step), rel=1e-7)
+
+
+@pytest.mark.parametrize("term", [function("arccos", 2 * P), function("arccos", -2 * P)])
+def test_an_angle_outside_its_domain_has_no_normal_form(term):
+    with pytest.raises(OutOfReachError):
+        list(Context({"p"}, {}).lowering.entries(term))
 
 
 def test_the_comparison_can_fail(monkeypatch):
