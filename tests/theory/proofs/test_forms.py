@@ -126,7 +126,7 @@ def assert_agrees_with_numbers(term, seed, is_split):
         U * (U + U[0] - P.size).max(),
         U * (Q * P[1] + U[1]),
         *(function(name, U) for name in ("arcsinh", "tanh", "sinh", "cosh")),
-        *(function(name, P / (P + Q)) for name in ("arccos", "arcsin")),
+        *(function(name, function("tanh", U)) for name in ("arccos", "arcsin")),
         function("arctan", P),
         elementwise(Op.STEP, U - P) * (U - P) * Q + elementwise(Op.STEP, U),
         abs(identity(U) - MATRIX) @ Q + identity(U) @ U,
