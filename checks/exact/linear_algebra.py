@@ -20,7 +20,7 @@ from headproof.checks.libraries.arrays import (
 )
 
 # The characteristic polynomial of a larger matrix of long fractions takes minutes.
-_LARGEST_SPECTRUM = 24
+_LARGEST_EXACT_SPECTRUM, _LARGEST_SPECTRUM = 24, 256
 _WORST_CONDITION = 10**12
 
 
@@ -69,6 +69,8 @@ def _spectrum(entries: Entries) -> list[Real]:
         raise CannotEvaluate(f"it takes the spectrum of a matrix of over {_LARGEST_SPECTRUM} rows")
     symmetric = np.where(np.tri(len(entries), dtype=bool), entries, entries.T)
     matrix = _matrix(symmetric)
+    if len(entries) > _LARGEST_EXACT_SPECTRUM:
+        return _enclosed_spectrum(arb_mat(matrix))
     if isinstance(matrix, fmpq_mat):
         return _roots(matrix.charpoly())
     # By Weyl's inequality, no eigenvalue is farther from the middle matrix's than the radii's sum.
@@ -76,6 +78,26 @@ def _spectrum(entries: Entries) -> list[Real]:
     middle = fmpq_mat(len(entries), len(entries), [_dyadic(ball.mid()) for ball in balls])
     slack = arb(0, sum(ball.rad() for ball in balls))
     return [_real(reals.enclosure(root) + slack) for root in _roots(middle.charpoly())]
+
+
+def _enclosed_spectrum(matrix: arb_mat) -> list[Real]:
+    """To about 11 digits of the largest. Floats guess the eigenvectors Q, and are not trusted.
+
+    By Weyl's inequality, the eigenvalues of QᵀAQ are near the guessed ones. By Ostrowski's
+    theorem, each is that of A times a number between the extreme eigenvalues of QᵀQ.
+    """
+    unit = max(x.abs_upper() for x in matrix.entries()) or arb(1)
+    scaled = matrix * (1 / unit)
+    guesses, vectors = np.linalg.eigh(np.array(scaled.tolist(), dtype=float))
+    basis = arb_mat(vectors.tolist())
+
+    def miss(product: arb_mat, diagonal: Any) -> arb:
+        errors = (product - arb_mat(np.diag(diagonal).tolist())).entries()
+        return arb(0, sum((x.abs_upper() ** 2 for x in errors), arb(0)).sqrt().upper())
+
+    shift = miss(basis.transpose() * scaled * basis, guesses)
+    stretch = 1 + miss(basis.transpose() * basis, np.ones(len(guesses)))
+    return [_real((guess + shift) / stretch * unit) for guess in sorted(guesses.tolist())]
 
 
 def _dyadic(number: arb) -> fmpq:

@@ -47,6 +47,7 @@ _LEAST_FLOOR, _MOST_FLOOR = 1e-13, 1e-6
 _SHARE_AT_A_LONG_SIZE = 0.008
 _LONGEST_TRIED_OFTEN, _WIDEST_TRIED_OFTEN = 1024, 256
 _WIDE = (16, 64, 256, 1024)
+_RANKS, _CASES_AT_A_RANK = (8, 32, 128), 6
 _DEEPEST_GROUP = 6
 # What a climb maximises, and whether it starts from a short row.
 _CLIMBS = (
@@ -125,6 +126,7 @@ class Search:
         self._go_deeper(self._best)
         if self.space.longest and self._variations.can_resize and not self._is_constructed:
             self._go_longer(self._best, math.ceil(budget * _SHARE_AT_A_LONG_SIZE))
+            self._go_to_full_rank()
             along_the_edge(self.examiner, self._maker, self._variations, budget)
 
     def _confirm_leaders(self, suspects: Iterable[Suspect]) -> list[Suspect]:
@@ -216,6 +218,18 @@ class Search:
                     best.append(self._climb(start, way, count // 2))
                 if examiner.is_over:
                     return
+
+    def _go_to_full_rank(self) -> None:
+        inputs, examiner = self.claim.inputs, self.examiner
+        for size in _RANKS if self._variations.matrices else ():
+            if examiner.is_over or any(size ** len(x.axes) > _RANKS[-1] ** 2 for x in inputs):
+                return
+            simple = islice(self._maker.simple_cases(), _CASES_AT_A_RANK)
+            cases = (self._variations.of_full_rank(weights, size) for weights in simple)
+            admitted = filter(partial(self.space.admits, inputs), cases)
+            examiner.confirm_clearest(
+                examiner.measure(admitted, _CASES_AT_A_RANK * self.claim.cost)
+            )
 
     def _stretched(self, cases: Iterable[Weights], axis: Axis, size: int) -> Iterator[Weights]:
         for weights in cases:

@@ -76,6 +76,16 @@ class Variations:
             weights = {**weights, **{name: weights[name] / copies for name in self._rows}}
         return selected(self.inputs, weights, axis, np.repeat(np.arange(count), copies))
 
+    def of_full_rank(self, weights: Weights, size: int) -> Weights:
+        """Every axis made this long, and the rows of each matrix orthogonal. Copies add no rank."""
+        for axis, count in axis_sizes(self.inputs, weights).items():
+            if count < size:
+                weights = self.copied(weights, axis, [count - 1], size, shares=False)
+        return dict(weights) | {
+            name: np.eye(*weights[name].shape) * self.scales.pick((1, np.abs(weights[name]).max()))
+            for name in self.matrices
+        }
+
     def snapped(self, weights: Weights) -> Iterator[Case]:
         """Nearby cases of small fractions, since floats can come near a tie and never reach it."""
         values = normalised(self.inputs, weights)
@@ -212,6 +222,10 @@ class Variations:
     @cached_property
     def _free(self) -> list[str]:
         return named(self.inputs, Kind.REAL)
+
+    @cached_property
+    def matrices(self) -> list[str]:
+        return [x.name for x in self.inputs if x.kind is Kind.REAL and len(x.axes) == 2]
 
     @cached_property
     def can_resize(self) -> bool:

@@ -107,6 +107,12 @@ def test_a_failure_at_the_edge_of_the_premises_is_found(file, id, no_prover):
     assert verify(Property(id, "", relation)).verdict.status is Status.REFUTED
 
 
+def test_a_failure_that_needs_a_high_rank_is_found(no_prover):
+    found = verdict(lambda V: R(np.linalg.norm(V), "<=", 5 * np.linalg.norm(V, 2)))
+    singular = np.linalg.svd(found.witness["V"], compute_uv=False)
+    assert np.sum(singular**2) > 25.5 * singular[0] ** 2
+
+
 def test_the_edge_of_a_true_claim_gives_no_witness(no_prover):
     found = verdict(
         lambda p, q: R(abs(p - q).sum(), "<=", 0.2).given(R(p[0], ">=", 0.9), R(q[0], ">=", 0.9)),
