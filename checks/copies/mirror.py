@@ -140,7 +140,7 @@ class Mirror:
             is_known = _is_users(value) or id(value) in self._classes
             return self._class(value) if is_known else self._as_it_is(value)
         if isinstance(value, np.vectorize):
-            return self.numbers.operations["numpy.vectorize"](self.copy(value.pyfunc))
+            return self.numbers.operations["numpy.vectorize"](self.copy(value.pyfunc), value.otypes)
         if not _is_library(type(value).__module__) and hasattr(value, "__dict__"):
             return self._instance(value)
         # Such as lru_cache, numba.njit and torch.no_grad, which leave the result as it was.
@@ -267,7 +267,7 @@ class _Attributes:
 
 def _as_a_literal(number: Any, value: float) -> StandIn:
     """It answers a question about its type or its hash as the float does."""
-    twin = lifted(number).passing_for(False)
+    twin = lifted(number).passing_for(False).typed(True)
     twin.literal = value
     return cast(StandIn, twin)
 

@@ -14,7 +14,13 @@ from headproof.checks.exact import reals
 from headproof.checks.exact.constants import constant
 from headproof.checks.exact.forms import Ball
 from headproof.checks.exact.reals import CannotEvaluate, Real
-from headproof.checks.libraries.arrays import StandIn, call, cast, without_tensors
+from headproof.checks.libraries.arrays import (
+    StandIn,
+    call,
+    cast,
+    require_no_truncation,
+    without_tensors,
+)
 from headproof.checks.libraries.whole_numbers import Whole
 
 Entries = NDArray[Any]
@@ -29,10 +35,10 @@ class Array(StandIn):
         self, entries: Entries | Real, literal: float | None = None, is_fixed: bool = False
     ) -> None:
         self.entries: Entries = np.asarray(entries, dtype=object)
-        self.literal, self.is_fixed = literal, is_fixed
+        self.literal, self.is_fixed, self.is_float = literal, is_fixed, None
 
     def passing_for(self, tensor: bool) -> "Array":
-        return (Tensor if tensor else Array)(self.entries, None, self.is_fixed)
+        return (Tensor if tensor else Array)(self.entries, None, self.is_fixed).typed(self.is_float)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -50,12 +56,16 @@ class Array(StandIn):
         return len(self.entries)
 
     def __iter__(self) -> Iterator["Array"]:
-        return (type(self)(part, None, self.is_fixed) for part in self.entries)
+        return map(self._part, self.entries)
 
     def __getitem__(self, index: Any) -> "Array":
-        return type(self)(self.entries[without_tensors(index)], None, self.is_fixed)
+        return self._part(self.entries[without_tensors(index)])
+
+    def _part(self, entries: Entries | Real) -> "Array":
+        return type(self)(entries, None, self.is_fixed).typed(self.is_float)
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        require_no_truncation(self, value)
         call("setitem", self, index, value)
 
     def __bool__(self) -> bool:

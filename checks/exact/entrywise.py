@@ -102,7 +102,9 @@ def _astype(array: Array, name: str) -> Any:
     if "int" not in name:
         raise ValueError(f"no number here is a {name}")
     whole = entries_of(np.trunc(lifted(array)))
-    return np.array([int(x.p) for x in whole.flat], dtype=np.int64).reshape(whole.shape)
+    # NumPy raises here for a number that the type cannot hold, where a cast would wrap it around.
+    integers = np.array([int(x.p) for x in whole.flat], name.removeprefix("torch."))
+    return integers.reshape(whole.shape)
 
 
 _orders = np.frompyfunc(reals.order, 2, 1)

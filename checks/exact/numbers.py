@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from headproof.checks.copies.mirror import Mirror
 from headproof.checks.exact import entrywise, linear_algebra, reals, rearranging
@@ -20,6 +20,7 @@ from headproof.checks.libraries.arrays import (
     Operation,
     StandIn,
     as_tensors,
+    float_type,
     is_tensor,
     without_tensors,
 )
@@ -34,6 +35,8 @@ _MOST_WORK = 3_000_000
 _WORK_OF_A_CALL = 4
 # How far a factorisation in floats is taken to be from the true one, over its largest entry.
 _ERROR_OF_A_LIBRARY = 2.0**-34
+# On truth values, the libraries take a sum to mean "or".
+_OTHERWISE_ON_MASKS = (".add", ".add.outer", "dot", ".matmul", ".inner", ".diff", ".convolve")
 _PLAIN = int | float | str | slice | range | type | np.ndarray | np.generic | np.dtype | Fraction
 
 
@@ -51,12 +54,15 @@ class ExactNumbers(Numbers):
         self._overwritten: list[Entries] = []  # Fixed arrays that were given varying entries.
 
     def lift(self, value: Any) -> Array:
-        return Array(entries_of(value), None, self._is_fixed(value))
+        return Array(entries_of(value), None, self._is_fixed(value)).typed(float_type(value))
 
     def constant(self, value: Any, meant: Fraction | Enclosure | None = None) -> Array:
         entries = entries_of(value) if meant is None else constant(meant)
         kind = Tensor if is_tensor(value) else Array
-        return kind(entries, value if isinstance(value, float) else None, is_fixed=True)
+        return kind(entries, value if isinstance(value, float) else None, is_fixed=True).typed(True)
+
+    def fits(self, value: StandIn, integers: StandIn) -> bool:
+        return all(isinstance(x, fmpq) and x.q == 1 for x in entries_of(value).flat)
 
     def lookalikes(self, value: StandIn) -> list[Any]:
         if value.is_tensor:
@@ -70,6 +76,8 @@ class ExactNumbers(Numbers):
         is_fixed = self._is_fixed([*arguments, *options.values()])
         if name == "setitem" and arguments[0].is_fixed and not is_fixed:
             self._overwritten.append(arguments[0].entries)
+        if name.endswith(_OTHERWISE_ON_MASKS) and all(map(_is_mask, arguments[:2])):
+            raise CannotEvaluate("it does arithmetic on truth values alone")
         if name not in self.operations:
             return self._by_name_in_floats(name, arguments, options)
         try:
@@ -144,6 +152,10 @@ def exactly(work: Callable[[], Result], bits: int) -> Result:
     if CannotEvaluate.raised != raised:
         raise CannotEvaluate("it catches the error that ends an exact evaluation")
     return result
+
+
+def _is_mask(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype == bool
 
 
 def _is_ours(value: Any) -> bool:

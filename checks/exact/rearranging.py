@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from headproof.checks.exact.arrays import Array, entries_of, ranks
-from headproof.checks.libraries.arrays import Operation, cast, is_tensor, lifted, without_tensors
+from headproof.checks.libraries.arrays import (
+    Operation,
+    cast,
+    float_type,
+    is_tensor,
+    lifted,
+    require_no_truncation,
+    without_tensors,
+)
 from headproof.checks.libraries.torch import Chosen
 
 
@@ -102,11 +110,21 @@ def _on_boxes(function: Operation, *arrays: Any, **options: Any) -> Any:
 
 
 def _vectorize(function: Operation, otypes: Any = None) -> Operation:
-    def each(*arrays: Any) -> Array:
-        apply = np.frompyfunc(
-            lambda *x: entries_of(function(*map(Array, x))).item(), len(arrays), 1
-        )
-        return Array(apply(*map(entries_of, arrays)))
+    def each(*arrays: Any) -> Any:
+        results: list[Any] = []
+
+        def apply(*entries: Any) -> Any:
+            results.append(
+                function(*(Array(x).typed(y) for x, y in zip(entries, types, strict=True)))
+            )
+            return entries_of(results[-1]).item()
+
+        types = [*map(float_type, arrays)]
+        array = Array(np.frompyfunc(apply, len(arrays), 1)(*map(entries_of, arrays)))
+        if otypes is not None:
+            return cast(array, *otypes)
+        require_no_truncation(results[0], array)  # The first decides the type.
+        return array.typed(float_type(results[0]))
 
     return each
 
@@ -178,7 +196,7 @@ _NUMPY: dict[str, Operation] = {
     **{name: _spreading(getattr(np, name)) for name in ("broadcast_arrays", "meshgrid")},
     "array": _array,
     "arange": _arange,
-    "eye": lambda *sizes, **options: lifted(np.eye(*sizes, **options).astype(int)),
+    "eye": lambda *sizes, **options: Array(entries_of(np.eye(*sizes, **options).astype(int))),
     "insert": lambda a, at, values: Array(np.insert(entries_of(a), at, entries_of(values))),
     "pad": _pad,
     "sort": _reordering(np.argsort),

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from headproof.checks.libraries.integer_arrays import CONVERTING, gives_floats, may_be_integer
 from headproof.theory.terms import Quantity
 from headproof.theory.terms.constants import Enclosure
 
@@ -45,6 +46,10 @@ class Numbers(ABC):
     @abstractmethod
     def lookalikes(self, value: "StandIn") -> Sequence[Any]:
         """A value of each type that the original code may hold in the place of `value`."""
+
+    @abstractmethod
+    def fits(self, value: "StandIn", integers: "StandIn") -> bool:
+        """Whether this array of integers or truth values would certainly hold `value` unchanged."""
 
     @abstractmethod
     def refusal(self, reason: str) -> BaseException:
@@ -116,8 +121,22 @@ def call(name: str, /, *arguments: Any, **options: Any) -> Any:
     if options.get("order", "F") != "F":
         del options["order"]
     result = numbers.perform(name, arguments, options)
-    result = result if dtype is None else cast(result, dtype)
+    function, operands = name.rpartition(".")[2], [*arguments, *options.values()]
+    for part in result if isinstance(result, list | tuple) else [result]:
+        if isinstance(part, StandIn):
+            part.is_float = gives_floats(function, operands, part.is_float)
+    if dtype is not None:
+        result = cast(result, dtype)
+    elif function in CONVERTING:
+        require_no_truncation(operands[0], result)
     return as_tensors(result) if gives_tensors and not name.startswith(_GIVE_NO_TENSORS) else result
+
+
+def require_no_truncation(target: Any, value: Any) -> None:
+    """The original code gives `value` the type of `target`."""
+    numbers = numbers_in_use()
+    if may_be_integer(target) and not numbers.fits(numbers.lift(value), numbers.lift(target)):
+        raise numbers.refusal("it may put a fraction in an array of integers, which truncates it")
 
 
 def cast(array: Any, dtype: Any) -> Any:
@@ -158,11 +177,15 @@ def _arithmetic(name: str) -> tuple[Operation, Operation, Operation]:
 
 
 class StandIn(ABC):
-    """An array, or with no axes, one number. `literal` is the float that it was read from."""
+    """An array, or with no axes, one number. `literal` is the float that it was read from.
 
-    __slots__ = ("literal",)
+    `is_float` says that the original is certainly no integer. It is None until `call` works it out.
+    """
+
+    __slots__ = ("is_float", "literal")
     __array_priority__ = 1000.0
     is_tensor: ClassVar[bool] = False
+    is_float: bool | None
     literal: float | None
 
     __add__, __radd__, __iadd__ = _arithmetic("add")
@@ -195,7 +218,11 @@ class StandIn(ABC):
     def argument(self, tensor: bool) -> "StandIn":
         """A copy to hand to the user's code."""
         copy: StandIn = call("numpy.copy", self)
-        return copy.passing_for(tensor)
+        return copy.passing_for(tensor).typed(True)
+
+    def typed(self, is_float: bool | None) -> Self:
+        self.is_float = is_float
+        return self
 
     @property
     def ndim(self) -> int:
@@ -209,6 +236,8 @@ class StandIn(ABC):
 
     @property
     def dtype(self) -> Any:
+        if not self.is_float:
+            raise numbers_in_use().refusal("it asks for the type of an array of whole numbers")
         return sys.modules["torch"].float64 if self.is_tensor else np.dtype(np.float64)
 
     @property
@@ -266,6 +295,14 @@ class StandIn(ABC):
         places = (f"torch.nn.functional.{name}", f"torch.{name}", f"torch.Tensor.{name}")
         name = next((each for each in places if each in known), f"torch.{name}")
         return call(name, *arguments, **(options or {}))
+
+
+def float_type(value: Any) -> bool | None:
+    """The `is_float` of a value that is lifted. An array of objects is our own work."""
+    if isinstance(value, StandIn):
+        return value.is_float
+    is_ours = isinstance(value, np.ndarray) and value.dtype == object
+    return None if is_ours else not may_be_integer(without_tensors(value))
 
 
 def is_tensor(value: Any) -> bool:

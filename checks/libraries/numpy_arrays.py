@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from headproof.checks.libraries.arrays import Operation, call, cast, lifted
+from headproof.checks.libraries.arrays import Operation, call, cast, lifted, require_no_truncation
 
 
 def _asarray(a: Any, dtype: Any = None, *, copy: bool | None = False) -> Any:
@@ -61,7 +61,8 @@ def _apply_along_axis(function: Operation, axis: int, a: Any) -> Any:
         return function(lifted(a))
     if lifted(a).ndim != 2:
         raise ValueError("only a matrix is supported")
-    results = lifted([function(line) for line in np.moveaxis(lifted(a), axis, 1)])
+    lines = [function(line) for line in np.moveaxis(lifted(a), axis, 1)]
+    require_no_truncation(lines[0], results := lifted(lines))  # The first decides the type.
     return results if axis % 2 else results.T
 
 
@@ -110,7 +111,7 @@ _BY_NAME: dict[str, Operation] = {
     **dict.fromkeys(("asarray", "asanyarray", "ascontiguousarray"), _asarray),
     **{name: lambda a, to=name: cast(a, to) for name in ("float64", "float32", "longdouble")},
     **dict.fromkeys(("real", "ndarray.real"), lifted),
-    **dict.fromkeys(("zeros", "empty"), lambda shape, dtype=None: _full(shape, 0, dtype)),
+    **dict.fromkeys(("zeros", "empty"), lambda shape, dtype=None: _full(shape, 0, dtype or float)),
     **dict.fromkeys(("zeros_like", "empty_like"), lambda a: _full(lifted(a).shape, 0)),
     **dict.fromkeys(("r_", "hstack"), _hstack),
     **dict.fromkeys(("matrix_transpose", "ndarray.mT"), lambda a: np.swapaxes(lifted(a), -1, -2)),
@@ -120,7 +121,7 @@ _BY_NAME: dict[str, Operation] = {
     ),
     "identity": lambda n: call("numpy.eye", n),
     "fromiter": lambda items, dtype=None: call("numpy.array", list(items), dtype),
-    "ones": lambda shape, dtype=None: _full(shape, 1, dtype),
+    "ones": lambda shape, dtype=None: _full(shape, 1, dtype or float),
     "ones_like": lambda a: _full(lifted(a).shape, 1),
     "full": _full,
     "full_like": lambda a, fill_value: _full(lifted(a).shape, fill_value),

@@ -14,7 +14,7 @@ from headproof.checks.libraries.torch import Chosen
 from headproof.checks.tracing.blocks import Block, aligned, combined, reduction
 from headproof.checks.tracing.builder import Builder
 from headproof.checks.tracing.refusals import CannotTrace
-from headproof.checks.tracing.symbols import Symbol, block_of, settled, tracing
+from headproof.checks.tracing.symbols import Symbol, block_of, is_whole, settled, tracing
 from headproof.theory.terms import Op, Term
 from headproof.theory.terms.signs import Sign
 
@@ -165,7 +165,8 @@ def _where_defined(operation: Operation) -> Operation:
 
 def _astype(array: Symbol, name: str) -> Symbol:
     block = array.block
-    if "int" in name and (block.is_bool or all(map(_is_whole, block.terms))):
+    is_wide = name.removeprefix("torch.") in ("int32", "int64")
+    if "int" in name and (block.is_bool or (is_wide and all(map(is_whole, block.terms)))):
         return Symbol(replace(block, is_bool=False))
     if not name.endswith(("float64", "float32", "float128")):
         raise CannotTrace(f"it converts a number to {name}")
@@ -175,13 +176,8 @@ def _astype(array: Symbol, name: str) -> Symbol:
     return Symbol(replace(block, is_bool=False), array)
 
 
-def _is_whole(term: Term) -> bool:
-    count = tracing().builder.count(term)
-    return count is not None and count[1] % 1 == 0
-
-
 def _sign(x: Any) -> Any:
-    return (lifted(x) > 0) * lifted(1) - (lifted(x) < 0) * lifted(1)
+    return Symbol(block_of((lifted(x) > 0) * lifted(1) - (lifted(x) < 0) * lifted(1)))
 
 
 def _broadcast_arrays(*arrays: Any) -> list[Symbol]:

@@ -61,7 +61,7 @@ def arange(*ends: Any) -> Any:
 
 def _eye(n: Any) -> Symbol:
     if isinstance(size := size_of(n), int):
-        return tracing().lift(np.eye(size, dtype=int))
+        return Symbol(block_of(np.eye(size, dtype=int)))
     builder, axis = tracing().builder, _axis_of(size)
     return Symbol(Block.of(builder, identity(builder.ones(axis)), [axis, axis]))
 

@@ -17,8 +17,10 @@ from headproof.checks.libraries.arrays import (
     Operation,
     StandIn,
     call,
+    float_type,
     is_tensor,
     numbers_in_use,
+    require_no_truncation,
     without_tensors,
 )
 from headproof.checks.libraries.whole_numbers import plain
@@ -61,14 +63,15 @@ class Symbol(StandIn):
     __slots__ = ("_store",)
 
     def __init__(self, held: Block | _Store, view_of: "Symbol | None" = None) -> None:
-        self.literal = None
+        self.literal = self.is_float = None
         if isinstance(held, Block):
+            self.is_float = False if held.is_bool else None
             held = _Store(held, view_of._store.family if view_of is not None else [])
             held.family.append(held)
         self._store: _Store = held
 
     def passing_for(self, tensor: bool) -> "Symbol":
-        return (_SymbolicTensor if tensor else Symbol)(self._store)
+        return (_SymbolicTensor if tensor else Symbol)(self._store).typed(self.is_float)
 
     @property
     def block(self) -> Block:
@@ -97,9 +100,13 @@ class Symbol(StandIn):
 
     def __getitem__(self, index: Any) -> "Symbol":
         block = indexed(self.block, as_index(index), tracing().loops)
-        return type(self)(block, self if block.ndim or self.is_tensor else None)
+        return type(self)(block, self if block.ndim or self.is_tensor else None).typed(
+            self.is_float
+        )
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        if not self._store.filling:  # The later turns of a loop are like its first.
+            require_no_truncation(self, value)
         if isinstance(index, Symbol) and not index.block.is_bool:
             block = self._filled_at(index.block.term, block_of(value))
         else:
@@ -132,7 +139,8 @@ class Symbol(StandIn):
         if self.block.spans[0] == KNOWN:
             return (self[at] for at in range(self.shape[0]))
         views = self if self.ndim > 1 or self.is_tensor else None
-        return (type(self)(entry_of(self.block, at, loops), views) for at in range(loops.turns))
+        entries = (entry_of(self.block, at, loops) for at in range(loops.turns))
+        return (type(self)(entry, views).typed(self.is_float) for entry in entries)
 
     def __len__(self) -> int:
         """The copy's own `len` does not come here. `list` does, and can do without an answer."""
@@ -192,12 +200,15 @@ class Tracing(Numbers):
         if isinstance(value, list | tuple | range) or (
             isinstance(value, np.ndarray) and value.ndim
         ):
-            return Symbol(stacked([self.lift(item).block for item in value], self.loops))
+            blocks = [self.lift(item).block for item in value]
+            return Symbol(stacked(blocks, self.loops)).typed(float_type(value))
         number = value[()] if isinstance(value, np.ndarray) else value
         self.is_single |= isinstance(number, np.float32)
         is_bool = isinstance(number, bool | np.bool_)
         block = Block.of(self.builder, int(number) if is_bool else number)
-        return Symbol(replace(block, is_bool=isinstance(number, np.bool_)))
+        return Symbol(replace(block, is_bool=isinstance(number, np.bool_))).typed(
+            float_type(number)
+        )
 
     def constant(self, value: Any, meant: Fraction | Enclosure | None = None) -> Any:
         if not np.isfinite(without_tensors(value)).all():
@@ -206,7 +217,11 @@ class Tracing(Numbers):
             self.builder.note_cancellation(abs(Fraction(value) / meant - 1) / Fraction(ROUNDING))
         symbol = self.lift(value if meant is None else as_term(meant)).passing_for(is_tensor(value))
         symbol.literal = value if isinstance(value, float) else None
-        return symbol
+        return symbol.typed(True)
+
+    def fits(self, value: StandIn, integers: StandIn) -> bool:
+        block = block_of(value)
+        return block.is_bool or (not block_of(integers).is_bool and all(map(is_whole, block.terms)))
 
     def lookalikes(self, value: StandIn) -> list[Any]:
         if value.is_tensor:
@@ -255,6 +270,11 @@ class Tracing(Numbers):
 
 _HARMLESS_PREFIXES = tuple(f"{name}." for name in _HARMLESS.split())
 _TORCH_DATA = ("dtype", "device", "finfo")
+
+
+def is_whole(term: Term) -> bool:
+    count = tracing().builder.count(term)
+    return count is not None and count[1] % 1 == 0
 
 
 def _may_be_whole(term: Term) -> bool:
