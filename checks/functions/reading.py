@@ -81,7 +81,7 @@ class Reading(UserCode):
     def _relation(self, stated: Any) -> Relation:
         if not isinstance(stated, Relation):
             raise InputError(
-                f"{self.name} returns a {type(stated).__name__}: "
+                f"the property {self.name} returns a {type(stated).__name__}: "
                 'return a Relation, such as Relation(x, "<=", y)'
             )
         return stated

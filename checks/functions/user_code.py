@@ -161,6 +161,8 @@ class UserCode:
         except (Exception, SystemExit) as error:
             if isinstance(error, CallFailed):
                 raise
+            if isinstance(error, InputError):  # One of ours, which names its own fix.
+                raise CallFailed("raises", f"in {self.name}, {error}") from error
             text = " ".join(str(error).split())[:_LONGEST_ERROR_SHOWN]
             what = f"raises {type(error).__name__} ({text})"
             raise self.failed("raises", what, arguments, "make it accept these inputs") from error

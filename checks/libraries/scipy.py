@@ -74,6 +74,8 @@ def _kendalltau(x: Any, y: Any) -> _Test:
 
 def cdist(first: Any, second: Any, metric: Any = "euclidean", **options: Any) -> Any:
     between = METRICS[metric] if isinstance(metric, str) else metric
+    if between in _ALONG_THE_LAST_AXIS.values():  # A loop within a loop has no formula.
+        return between(lifted(first)[:, None], lifted(second)[None], **options)
     return lifted([[between(u, v, **options) for v in lifted(second)] for u in lifted(first)])
 
 
@@ -124,15 +126,18 @@ def _linear(name: str) -> Operation:
 
 
 def _minkowski(u: Any, v: Any, p: Any = 2) -> Any:
-    return np.linalg.norm(u - v, p)
+    return np.linalg.norm(u - v, p, -1)
 
 
-METRICS: dict[str, Operation] = {
-    "euclidean": lambda u, v: np.linalg.norm(u - v),
-    "sqeuclidean": lambda u, v: np.sum((u - v) ** 2),
-    "cityblock": lambda u, v: np.sum(abs(u - v)),
-    "chebyshev": lambda u, v: np.max(abs(u - v)),
+_ALONG_THE_LAST_AXIS: dict[str, Operation] = {
+    "euclidean": lambda u, v: np.linalg.norm(u - v, axis=-1),
+    "sqeuclidean": lambda u, v: np.sum((u - v) ** 2, -1),
+    "cityblock": lambda u, v: np.sum(abs(u - v), -1),
+    "chebyshev": lambda u, v: np.max(abs(u - v), -1),
     "minkowski": _minkowski,
+}
+METRICS: dict[str, Operation] = {
+    **_ALONG_THE_LAST_AXIS,
     "canberra": lambda u, v: np.nansum(abs(u - v) / (abs(u) + abs(v))),
     "braycurtis": lambda u, v: np.sum(abs(u - v)) / np.sum(abs(u + v)),
     "mahalanobis": lambda u, v, VI: np.sqrt((u - v) @ lifted(VI) @ (u - v)),

@@ -254,5 +254,5 @@ OPERATIONS: dict[str, Operation] = {
     "torch.sort": _torch_sort,
     "torch.topk": lambda x, k: Chosen(_torch_sort(x, descending=True).values[..., :k], None),
     "torch.expand_as": lambda tensor, other: np.broadcast_to(tensor, other.shape),
-    "replaced": _replaced,
+    "numpy.ndarray.__setitem__": _replaced,
 }

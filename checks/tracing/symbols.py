@@ -110,7 +110,7 @@ class Symbol(StandIn):
         if isinstance(index, Symbol) and not index.block.is_bool:
             block = self._filled_at(index.block.term, block_of(value))
         else:
-            block = call("replaced", self, index, value).block
+            block = call("numpy.ndarray.__setitem__", self, index, value).block
         for store in self._store.family:
             store.block = None
         self._store.block = block

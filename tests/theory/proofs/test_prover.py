@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.special
+from scipy.spatial.distance import cdist
 
 from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
@@ -168,6 +169,15 @@ def _spectral(matrix):
     return np.linalg.norm(matrix, 2)
 
 
+def _by_variance(p, q, V, around):
+    variance = around @ np.sum((V - around @ V) ** 2, axis=1)
+    return R(np.sum(((p - q) @ V) ** 2), "<=", np.sum((p - q) ** 2 / q) * variance)
+
+
+def _by_diameter(p, q, V, metric):
+    return R(np.linalg.norm((p - q) @ V), "<=", abs(p - q).sum() / 2 * cdist(V, V, metric).max())
+
+
 def _one_factor_at_a_time(z_g, z_h, W_g, W_h):
     bound = _spectral(z_g - z_h) * _spectral(W_h) + _spectral(z_g) * _spectral(W_g - W_h)
     return R(_spectral(z_g @ W_g - z_h @ W_h), "<=", bound)
@@ -181,6 +191,10 @@ def _one_factor_at_a_time(z_g, z_h, W_g, W_h):
         (lambda V_g, V_h: R(_spectral(V_g), "==", _spectral(V_h)), False),
         (lambda V: R(_spectral(V), ">", 0), False),
         (_one_factor_at_a_time, True),
+        (lambda p, q, V: _by_variance(p, q, V, around=q), True),
+        (lambda p, q, V: _by_variance(p, q, V, around=p), False),
+        (lambda p, q, V: _by_diameter(p, q, V, "euclidean"), True),
+        (lambda p, q, V: _by_diameter(p, q, V, "chebyshev"), False),
         (lambda p, V: R(p[1:] @ V[1:], "==", 0).given(R(V[1:], "==", 0)), True),
         (lambda p, V: R(p @ V, "==", 0).given(R(V[0], "==", 0)), False),
         (lambda V: R(V[0], "==", 0).given(R(V[:, 0], "==", 0)), False),
