@@ -48,7 +48,10 @@ class Context:
         if is_zero(expr):
             return 0 in signs
         if signs == NONZERO:
-            return any(self._shows(each, True) for each in (expr, -expr, expr**2))
+            ways = [expr, -expr, expr**2]
+            # Where no sample meets the premises, a wrong side would use all the work up.
+            is_blind = all(self.search.is_plausible(each, True) for each in ways[:2])
+            return any(self._shows(each, True) for each in (ways[::-1] if is_blind else ways))
         return all(
             self._shows(expr * side, 0 not in signs) for side in (1, -1) if -side not in signs
         )
