@@ -150,7 +150,8 @@ def _bounds(scene: Scene, quantities: Sequence[Expr], samples: Samples) -> Itera
         if not (is_large := values[b] > _SMALL).any() or a.names.isdisjoint(b.names):
             continue
         for power in (1, 2):
-            most = np.nanmax(values[a][is_large] ** power / values[b][is_large], initial=0)
+            with np.errstate(all="ignore"):
+                most = np.nanmax(values[a][is_large] ** power / values[b][is_large], initial=0)
             c = next((c for size, c in factors if _NEAR <= most / size <= 1 + _SMALL), None)
             if c and samples.allow(link := c * b - a**power):
                 yield from [link] if not scene.algebra.signs(link) <= NONNEGATIVE else []
