@@ -26,6 +26,10 @@ SIGNS: dict[Comparison, frozenset[int]] = {
 }
 
 
+class _NotABoolError(InputError, TypeError):
+    """Python's own error for a value that has no truth is a TypeError."""
+
+
 @dataclass(frozen=True, eq=False)
 class Relation:
     """If all `premises` hold, so do `left comparison right` and everything in `also`.
@@ -80,7 +84,7 @@ class Relation:
         return replace(self, also=(*self.also, *other.conclusions))
 
     def __bool__(self) -> bool:
-        raise TypeError("a Relation is not a bool: join relations with &, not with `and`")
+        raise _NotABoolError("a Relation is not a bool: join relations with &, not with `and`")
 
 
 @dataclass(frozen=True, eq=False)

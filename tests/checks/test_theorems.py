@@ -235,6 +235,7 @@ def test_torch_is_taken_as_it_is():
         (lambda p: None, (), "returns a NoneType: return a Relation"),
         (lambda p, qq: R(p, "<", qq), (), "claim: unknown input 'qq': did you mean 'q'"),
         (lambda p: R(p, "<", 1).given(p[0] > 0), (), "^in claim, a premise is a Relation.*y..$"),
+        (lambda p: R(p, "<", 1) and R(p, ">", 0), (), "^in claim, .* not with `and`$"),
         (lambda p: R(p.totl(), "<", 1), (), "claim raises AttributeError"),
         (lambda p: R(p, "<", np.ones(999)), (), "claim compares arrays of the shapes"),
         (lambda p, u: R(u, "<", 9), [Input("u", (TOKENS,), lambda: [1.0] * 99)], "is declared as"),

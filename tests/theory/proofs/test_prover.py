@@ -171,7 +171,7 @@ def _spectral(matrix):
 
 def _by_variance(p, q, V, around):
     variance = around @ np.sum((V - around @ V) ** 2, axis=1)
-    return R(np.sum(((p - q) @ V) ** 2), "<=", np.sum((p - q) ** 2 / q) * variance)
+    return R(np.sum((p @ V - q @ V) ** 2), "<=", np.sum((p - q) ** 2 / q) * variance)
 
 
 def _by_diameter(p, q, V, metric):
@@ -191,6 +191,11 @@ def _one_factor_at_a_time(z_g, z_h, W_g, W_h):
         (lambda V_g, V_h: R(_spectral(V_g), "==", _spectral(V_h)), False),
         (lambda V: R(_spectral(V), ">", 0), False),
         (_one_factor_at_a_time, True),
+        (lambda p, q: R(2 * np.sum((p > q) * (p - q)), "==", abs(p - q).sum()), True),
+        (lambda p, q: R(np.sum((p > q) * (p - q)), "<=", 0), False),
+        (lambda p: R(np.sort(p).sum(), "==", 1), True),
+        (lambda V: R(np.sort(V[:, 0]), ">", 0), False),
+        (lambda c: R(np.sin(c), "<=", 0), False),
         (lambda p, q, V: _by_variance(p, q, V, around=q), True),
         (lambda p, q, V: _by_variance(p, q, V, around=p), False),
         (lambda p, q, V: _by_diameter(p, q, V, "euclidean"), True),

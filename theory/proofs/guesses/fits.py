@@ -145,9 +145,7 @@ def products(scene: Scene) -> Iterator[Guess]:
                 yield _along(at, other, vector)
         for pair in combinations([*scene.vectors(at), one], 2):
             yield _along(at, *pair)
-        yield from (
-            _along(at, *pair) for body in scene.bodies(at) for pair in _centred(scene, body, at)
-        )
+        yield from (_along(at, *pair) for pair in _centred(scene, at))
         mixtures = [a + b * k for a, b in permutations(own[:2], 2) for k in (1, 2)]
         positive = [body for body in scene.bodies(at) if algebra.signs(body) == POSITIVE]
         for weight in dict.fromkeys([*own, one, *mixtures, *positive]):
@@ -158,14 +156,13 @@ def products(scene: Scene) -> Iterator[Guess]:
                         yield _along(at, algebra.divide(body, root), root)
 
 
-def _centred(scene: Scene, body: Expr, at: Index) -> Iterator[tuple[Expr, Expr]]:
+def _centred(scene: Scene, at: Index) -> Iterator[tuple[Expr, Expr]]:
     """Against weights that sum to 0, a value may have its mean taken off. That gives a variance."""
     algebra, own = scene.algebra, scene.rows(at)
     for a, b in combinations(own, 2):
-        value = algebra.cancelled(body, a - b)
-        if not value or value.names & (a - b).names:
-            continue
-        for row in own:
+        found = (algebra.cancelled(body, by) for body in scene.bodies(at) for by in (a - b, a))
+        values = (x for x in found if x and x.names and not x.names & (a - b).names)
+        for value, row in product(dict.fromkeys(values), (a, b)):
             with suppress(OutOfReachError):
                 root, mean = algebra.power(row, HALF), total(algebra, row * value, at)
                 yield algebra.divide(a - b, root), root * (value - mean)
