@@ -9,6 +9,8 @@ import numpy as np
 
 from headproof.checks.libraries.arrays import Operation, numbers_in_use
 
+_LEAST_EXACT_POWER = -(2**16)  # Below it, a fraction could fill the memory.
+
 
 def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
     def apply(left: Any, right: Any, *modulus: Any) -> Any:
@@ -21,6 +23,8 @@ def _unrounded(operation: Operation) -> tuple[Operation, Operation]:
         if not (isinstance(left, int | np.integer) and isinstance(right, int | np.integer)):
             return NotImplemented
         numbers_in_use().note_arithmetic(operation, int(left), int(right))
+        if operation is operator.pow and int(right) < _LEAST_EXACT_POWER:
+            return (numbers_in_use().lift(int(left)) ** int(right)).typed(True)
         if operation is operator.truediv or (operation is operator.pow and int(right) < 0):
             exact = operation(Fraction(int(left)), int(right))
             return numbers_in_use().constant(float(exact), exact)

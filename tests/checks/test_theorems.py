@@ -107,6 +107,19 @@ def test_a_failure_at_the_edge_of_the_premises_is_found(file, id, no_prover):
     assert verify(Property(id, "", relation)).verdict.status is Status.REFUTED
 
 
+@pytest.mark.parametrize(
+    ("relation", "is_true"),
+    [
+        (lambda p: R(np.exp(-1e20 * np.log(2)) * p, "<=", p), True),
+        (lambda p: R(p * 2 ** -(len(p) ** 40), ">", p), False),
+    ],
+)
+def test_an_enormous_power_is_never_multiplied_out(relation, is_true):
+    found = verdict(relation)
+    assert (found.status is Status.REFUTED) != is_true
+    assert "fault" not in (found.obstacle or "")
+
+
 def test_a_failure_that_needs_a_high_rank_is_found(no_prover):
     found = verdict(lambda V: R(np.linalg.norm(V), "<=", 5 * np.linalg.norm(V, 2)))
     singular = np.linalg.svd(found.witness["V"], compute_uv=False)

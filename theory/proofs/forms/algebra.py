@@ -40,6 +40,7 @@ ANGLE = "the argument of arccos or arcsin may lie outside [−1, 1]"
 
 # A larger factor is kept whole, which only loses proofs.
 _TRIAL_DIVISORS = range(2, 100)
+_LARGEST_POWER_OF_A_NUMBER = 1100
 
 
 class Algebra(Knowledge):
@@ -88,6 +89,8 @@ class Algebra(Knowledge):
             self.require(base, NONZERO, DIVISOR)
         number, factors = self.factors(base)
         if exponent.denominator == 1:
+            if size_of(number) != 1 and -exponent > _LARGEST_POWER_OF_A_NUMBER:
+                raise OutOfReachError(f"a power of {exponent} is too large to multiply out")
             raised = [each._replace(power=each.power * exponent) for each in factors]
             return self._multiplied(Fraction(number) ** int(exponent), raised)
         if not number:
