@@ -73,10 +73,11 @@ class ExactNumbers(Numbers):
         return CannotEvaluate(reason)
 
     def perform(self, name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
-        is_fixed = self._is_fixed([*arguments, *options.values()])
+        operands = [*arguments, *options.values()]
+        is_fixed = self._is_fixed(operands)
         if name == "setitem" and arguments[0].is_fixed and not is_fixed:
             self._overwritten.append(arguments[0].entries)
-        if name.endswith(_OTHERWISE_ON_MASKS) and all(map(_is_mask, arguments[:2])):
+        if name.endswith(_OTHERWISE_ON_MASKS) and all(map(_is_mask, arguments[:2] or operands[:1])):
             raise CannotEvaluate("it does arithmetic on truth values alone")
         if name not in self.operations:
             return self._by_name_in_floats(name, arguments, options)

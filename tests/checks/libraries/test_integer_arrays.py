@@ -114,3 +114,7 @@ def test_a_whole_number_may_be_stored_among_integers():
     function = written("d = np.full(n, 2); d[0] = n; return d @ p")
     assert exact_value(function) == pytest.approx(2.1)
     assert function.trace.reason is None
+
+
+def test_a_row_that_is_passed_by_name_is_not_taken_for_a_mask():
+    assert exact_value(written("return np.diff(a=p).sum()")) == pytest.approx(0.6)
