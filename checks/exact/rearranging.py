@@ -111,15 +111,13 @@ def _on_boxes(function: Operation, *arrays: Any, **options: Any) -> Any:
 
 def _vectorize(function: Operation, otypes: Any = None) -> Operation:
     def each(*arrays: Any) -> Any:
+        types = [*map(float_type, arrays)]
         results: list[Any] = []
 
         def apply(*entries: Any) -> Any:
-            results.append(
-                function(*(Array(x).typed(y) for x, y in zip(entries, types, strict=True)))
-            )
+            results.append(function(*map(Array.typed, map(Array, entries), types)))
             return entries_of(results[-1]).item()
 
-        types = [*map(float_type, arrays)]
         array = Array(np.frompyfunc(apply, len(arrays), 1)(*map(entries_of, arrays)))
         if otypes is not None:
             return cast(array, *otypes)

@@ -177,7 +177,8 @@ def _astype(array: Symbol, name: str) -> Symbol:
 
 
 def _sign(x: Any) -> Any:
-    return Symbol(block_of((lifted(x) > 0) * lifted(1) - (lifted(x) < 0) * lifted(1)))
+    signs = (lifted(x) > 0) * lifted(1) - (lifted(x) < 0) * lifted(1)
+    return tracing().lift(signs).typed(None)  # It has the type of x, not that of these masks.
 
 
 def _broadcast_arrays(*arrays: Any) -> list[Symbol]:

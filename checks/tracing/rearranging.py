@@ -61,7 +61,7 @@ def arange(*ends: Any) -> Any:
 
 def _eye(n: Any) -> Symbol:
     if isinstance(size := size_of(n), int):
-        return Symbol(block_of(np.eye(size, dtype=int)))
+        return tracing().lift(np.eye(size, dtype=int)).typed(None)  # The int is ours alone.
     builder, axis = tracing().builder, _axis_of(size)
     return Symbol(Block.of(builder, identity(builder.ones(axis)), [axis, axis]))
 

@@ -40,7 +40,7 @@ ANGLE = "the argument of arccos or arcsin may lie outside [−1, 1]"
 
 # A larger factor is kept whole, which only loses proofs.
 _TRIAL_DIVISORS = range(2, 100)
-_LARGEST_POWER_OF_A_NUMBER = 1100
+_LARGEST_POWER_OF_A_NUMBER = 1100  # Far beyond it, a fraction would fill the memory.
 
 
 class Algebra(Knowledge):
