@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,21 @@ def cli(capsys):
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HEADPROOF_CACHE", str(tmp_path / "headproof-cache"))
+
+
+@pytest.fixture(autouse=True)
+def private_import_path(monkeypatch):
+    """A user's file leaves its folder on the path, where a later test could find its modules."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerate():
+    """Any Trainer fixes Accelerate's settings for the process, and so for the tests after it."""
+    yield
+    if state := sys.modules.get("accelerate.state"):
+        state.AcceleratorState._reset_state(reset_partial_state=True)
+        state.GradientState._reset_state()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 import pytest
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 
 from headproof.empirical.model.capture import edit_heads, run_observed, self_check
 from headproof.empirical.model.running import (
@@ -50,10 +49,7 @@ def test_tf32_is_off_and_then_as_before(way):
 def test_a_model_out_of_accelerate_runs_in_float32(lm_head, tiny_model, token_ids):
     model = tiny_model(lm_head=lm_head)
     expected = model(token_ids())[0]
-    try:
-        model = Accelerator(mixed_precision="bf16", cpu=True).prepare(model)
-    finally:
-        AcceleratorState._reset_state(reset_partial_state=True)
+    model = Accelerator(mixed_precision="bf16", cpu=True).prepare(model)
     mixed = model(token_ids())[0]
     assert not mixed.allclose(expected, atol=1e-3)
     assert run_model(self_check(model).model, token_ids()).equal(expected)

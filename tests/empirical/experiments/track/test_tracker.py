@@ -25,15 +25,6 @@ def logged(trainer, key):
     return {entry["step"]: entry[key] for entry in trainer.state.log_history if key in entry}
 
 
-@pytest.fixture(autouse=True)
-def fresh_accelerate(monkeypatch):
-    from accelerate.state import AcceleratorState
-
-    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")
-    yield
-    AcceleratorState._reset_state(reset_partial_state=True)
-
-
 def test_scalars_reach_the_history_and_tensorboard(
     tmp_path, monkeypatch, tiny_model, token_ids, by_hooks
 ):
