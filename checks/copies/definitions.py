@@ -61,19 +61,19 @@ def _is_pure(node: ast.expr, names: dict[str, Any]) -> bool:
         case ast.UnaryOp(ast.USub(), operand):
             return _is_pure(operand, names)
         case ast.Call(function, arguments, []):
-            called = _named(function, names)
+            called = named(function, names)
             return any(called is each for each in _PURE) and all(
                 _is_pure(x, names) for x in arguments
             )
-    return isinstance(_named(node, names), int | float)
+    return isinstance(named(node, names), int | float)
 
 
-def _named(node: ast.expr, names: dict[str, Any]) -> Any:
+def named(node: ast.expr, names: dict[str, Any]) -> Any:
     match node:
         case ast.Constant(value):
             return value
         case ast.Name(name):
             return names.get(name, float if name == "float" else None)
-        case ast.Attribute(holder, name) if isinstance(module := _named(holder, names), ModuleType):
+        case ast.Attribute(holder, name) if isinstance(module := named(holder, names), ModuleType):
             return vars(module).get(name)
     return None

@@ -64,6 +64,17 @@ def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
     return found
 
 
+def unrounded(left: float, operation: ast.operator, right: float) -> float | None:
+    """The result of one step in floats, unless it looks exact and is not."""
+    step, names = ast.BinOp(ast.Name("a"), operation, ast.Name("b")), {"a": left, "b": right}
+    with suppress(*_NO_NUMBER):
+        value: float = _in_floats(step, names)
+        looks = read_constant(float(value))
+        if isinstance(looks, Enclosure) or looks == _exactly(step, (), names):
+            return value
+    return None
+
+
 @lru_cache(maxsize=64)
 def parsed(source: str) -> ast.Module:
     with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):

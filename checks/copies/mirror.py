@@ -12,6 +12,7 @@ import sys
 from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections import OrderedDict
+from collections.abc import Callable
 from functools import partial
 from itertools import starmap
 from types import (
@@ -25,11 +26,12 @@ from types import (
     SimpleNamespace,
     new_class,
 )
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from headproof.checks.copies.definitions import definition
+from headproof.checks.copies.floats import FloatReader, as_a_literal
 from headproof.checks.copies.library_calls import (
     CopiedLibraryFunction,
     Forbidden,
@@ -41,10 +43,10 @@ from headproof.checks.copies.library_calls import (
     package,
 )
 from headproof.checks.copies.literals import meanings, rounded_short
-from headproof.checks.libraries.arrays import Numbers, StandIn, lifted
+from headproof.checks.copies.origins import Origin, Origins, Source
+from headproof.checks.libraries.arrays import Numbers, StandIn
 from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
-from headproof.theory.terms.constants import Enclosure
 
 # Code from these is never copied: each function has a stand-in, or is called as it is.
 _LIBRARIES = frozenset({"numpy", "torch", "flint", "numba", *sys.stdlib_module_names})
@@ -62,9 +64,9 @@ class Mirror:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers = numbers
         self.stand_ins_used: set[str] = set()
-        self.constants: set[float] = set()  # The floats met so far in the user's code.
+        self._floats = FloatReader(numbers)
+        self.constants = self._floats.met  # The floats met so far in the user's code.
         self.whole_numbers: set[int] = set()
-        self._rounded_short: set[float] = set()
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._scopes: dict[int, _Scope] = {}
         self._classes: dict[int, type] = {}  # The original of each copied class.
@@ -80,18 +82,31 @@ class Mirror:
             self._remember(value, self._new_copy(value))
         return self._copies[id(value)][1]
 
+    def copy_from(self, value: Any, origin: Callable[[], Origin]) -> Any:
+        """A copy in which the floats that a calculation may have rounded are enclosures."""
+        is_container = type(value) in (list, tuple, dict)
+        if not (is_container or holds_floats(value)) or Source.ROUNDED not in origin():
+            return self.copy(value)
+        if isinstance(value, dict):
+            self.whole_numbers.update(key for key in value if type(key) is int)
+            return {key: self.copy_from(item, origin) for key, item in value.items()}
+        if is_container:
+            return type(value)(self.copy_from(item, origin) for item in value)
+        return self._floats.read(value, origin())
+
+    def _copied_fields(self, fields: dict[str, Any], holder: type) -> dict[str, Any]:
+        def origin(name: str) -> Origin:
+            files = [scope.origins for scope in self._scopes.values()]
+            return Origin().union(*(x.of_field(n) for x in files for n in (name, holder.__name__)))
+
+        return {name: self.copy_from(x, partial(origin, name)) for name, x in fields.items()}
+
     def _remember(self, value: Any, twin: Any) -> None:
         self._copies[id(value)] = value, twin  # Holding the original keeps its id unique.
 
     def _new_copy(self, value: Any) -> Any:
-        if isinstance(value, float):
-            self.constants.add(value)
-            if value is math.e or value is np.e:
-                return _as_a_literal(np.exp(self.numbers.lift(1)), value)
-            if abs(value) in self._rounded_short:
-                return self.numbers.constant(value, Enclosure.around(value))
         if holds_floats(value):
-            return self.numbers.constant(value)
+            return self._floats.read(value)
         if isinstance(value, Copyable):
             return value.copied_by(self)
         if isinstance(value, set | frozenset):
@@ -127,9 +142,9 @@ class Mirror:
         ):
             return Forbidden(self, value)
         if isinstance(value, partial):
-            return partial(
-                self.copy(value.func), *self.copy(value.args), **self.copy(value.keywords)
-            )
+            function = self.copy(value.func)
+            options = self._copied_fields(value.keywords, partial)
+            return partial(function, *self._copied_fields({"": value.args}, partial)[""], **options)
         if isinstance(value, MethodType):
             if isinstance(value.__self__, Copyable):
                 return self._as_it_is(value)
@@ -164,20 +179,29 @@ class Mirror:
             is_users = package(function.__module__) not in ("headproof", "scipy", "sklearn")
             path = function.__code__.co_filename if is_users else ""
             self._scopes[id(original)] = _Scope(self, original, path)
-            self._rounded_short |= rounded_short(path, original)
+            self._floats.rounded_short |= rounded_short(path, original)
         cells = tuple(CellType() for _ in function.__closure__ or ())
-        twin = FunctionType(
-            self._code(function.__code__), self._scopes[id(original)], closure=cells
-        )
+        code, scope = function.__code__, self._scopes[id(original)]
+        twin = FunctionType(self._code(code), scope, closure=cells)
         self._remember(function, twin)
-        twin.__defaults__ = self.copy(function.__defaults__)
-        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
+
+        def default(name: str, value: Any) -> Any:
+            return self.copy_from(value, partial(scope.origins.of_default, code, name))
+
+        if by_place := function.__defaults__:
+            parameters = code.co_varnames[: code.co_argcount][-len(by_place) :]
+            twin.__defaults__ = tuple(map(default, parameters, by_place))
+        if by_name := function.__kwdefaults__:
+            twin.__kwdefaults__ = {name: default(name, value) for name, value in by_name.items()}
         vars(twin).update(vars(function))
         names = function.__code__.co_freevars
         for name, cell, source in zip(names, cells, function.__closure__ or (), strict=True):
             if source != CellType():
                 contents = source.cell_contents
-                cell.cell_contents = contents if name == "__class__" else self.copy(contents)
+                origin = partial(scope.origins.of_closure, code, name)
+                cell.cell_contents = (
+                    contents if name == "__class__" else self.copy_from(contents, origin)
+                )
         if package(function.__module__) == "scipy" and not function.__name__.startswith("_"):
             return CopiedLibraryFunction(self, function, twin)
         return twin
@@ -199,11 +223,13 @@ class Mirror:
             return cls
         written = [base for base in reversed(cls.__mro__) if not _is_library(base.__module__)]
         members = {name: member for base in written for name, member in vars(base).items()}
-        copied = {
-            name: self.copy(member)
+        kept = [
+            (name, member)
             for name, member in members.items()
             if not name.startswith("__") or name in ("__call__", "__init__", "__post_init__")
-        }
+        ]
+        # Methods go first, since their file says where the numbers come from.
+        copied = self._copied_fields(dict(sorted(kept, key=lambda x: not callable(x[1]))), cls)
         twin = new_class(cls.__name__, (cls,), None, lambda body: body.update(copied, __slots__=()))
         self._classes[id(twin)] = cls
         return twin
@@ -218,7 +244,7 @@ class Mirror:
         if twin is instance:
             return self._as_it_is(instance)
         self._remember(instance, twin)
-        vars(twin).update({name: self.copy(value) for name, value in vars(instance).items()})
+        vars(twin).update(self._copied_fields(vars(instance), type(instance)))
         return twin
 
     def imported(self, *arguments: Any, **options: Any) -> Any:
@@ -242,13 +268,15 @@ class _Scope(dict[str, Any]):
         special = {key: original.get(key) for key in ("__name__", "__package__", "__spec__")}
         super().__init__(special, __builtins__=vars(builtins) | {"__import__": mirror.imported})
         self.mirror, self.original, self.path = mirror, original, path
+        self.origins = Origins(path, original)
 
     def __missing__(self, name: str) -> Any:
         holder = self.original if name in self.original else vars(builtins)
-        self[name] = self.mirror.copy(value := holder[name])
+        value = holder[name]
+        self[name] = self.mirror.copy_from(value, partial(self.origins.of_global, name))
         is_finite = isinstance(value, float) and math.isfinite(value)
         if is_finite and (again := definition(name, self.path, self.original)):
-            self[name] = _as_a_literal(self.mirror.copy(again)(), value)
+            self[name] = as_a_literal(self.mirror.copy(again)(), value)
         return self[name]
 
 
@@ -263,13 +291,6 @@ class _Attributes:
 
     def __call__(self, p: Any, q: Any) -> Any:
         return self.formula(p, q)
-
-
-def _as_a_literal(number: Any, value: float) -> StandIn:
-    """It answers a question about its type or its hash as the float does."""
-    twin = lifted(number).passing_for(False).typed(True)
-    twin.literal = value
-    return cast(StandIn, twin)
 
 
 def is_copied(frame: FrameType) -> bool:

@@ -89,6 +89,7 @@ def test_every_engine_reads_every_library(relation, expected):
         (lambda p: Relation(p[0] * 1.0, "==", (1 - 1e-20) / 2 * 2 - p[0]), 1e-20),
         (lambda p: Relation(np.sum(p), "==", ALMOST), 1e-20),
         (lambda p: Relation(np.sum(p), "==", TWICE), 0),
+        (lambda p: Relation(p[0] * 0.75, "==", REBOUND), 0),
         (lambda p: Relation(np.sum(p), "==", BY_OLD_BITS), 2**-60),
         (lambda p, bound=1 - TINY: Relation(np.sum(p), "==", bound), 1e-20),
         (lambda p: Relation(np.sum(p), "==", 0.99999999999999999999), 1e-20),
@@ -118,7 +119,6 @@ def test_a_constant_that_may_have_been_rounded_is_an_enclosure(relation, meant):
         (over_two_lines, 1e-20),
         (lambda p: Relation(np.sum(p), "==", NEARLY), 1e-20),
         (lambda p: Relation(np.log(512 * p[0]), "==", NATS_IN_A_BYTE), 0),
-        (lambda p: Relation(p[0] * 0.75, "==", REBOUND), 0),
         (lambda p: Relation(np.log(np.e) / 2, "==", p[0] * math.log(math.e)), 0),
     ],
 )

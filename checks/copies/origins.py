@@ -1,0 +1,131 @@
+"""Where a float that reaches a function from outside may have come from, by its file's source.
+
+`np.exp(-800)` and `softmax([40, 0])[0]` look like a typed 0 and a typed 1. Nothing is run again
+to find out: what a calculation made is taken to be rounded, unless its steps are seen to be exact.
+"""
+
+import ast
+import linecache
+import sys
+from collections.abc import Iterable
+from enum import Enum, auto
+from itertools import product
+from types import CodeType, FunctionType
+from typing import Any
+
+from headproof.checks.copies.bindings import FIELD, MODULE, Scope, Slot, bindings_in, last_name
+from headproof.checks.copies.definitions import named
+from headproof.checks.copies.library_calls import package
+from headproof.checks.copies.literals import parsed, unrounded
+
+
+class Source(Enum):
+    ROUNDED = auto()
+    UNSEEN = auto()  # Such as an import, a setting that is read, or a count.
+
+
+# Its floats are what they look like. A slot stands for its own earlier values.
+Origin = frozenset[float | Source | Slot]
+ROUNDED, UNSEEN = Origin({Source.ROUNDED}), Origin({Source.UNSEEN})
+
+_NOT_CALCULATING = sys.stdlib_module_names - {"builtins", "cmath", "math", "statistics"}
+_HOLD_OR_PICK = """array asarray tensor as_tensor from_numpy Tensor Parameter full float float32
+    float64 double to astype item tolist numpy copy clone reshape concatenate stack max min sorted
+    reversed list tuple dict zip enumerate items values get append extend update"""
+_COUNT_OR_READ = """range len int arange linspace logspace geomspace finfo open read read_text
+    parse_args"""
+_FILL: dict[str, set[float]] = {"zeros": {0}, "ones": {1}, "eye": {0, 1}, "identity": {0, 1}}
+_MOST_PAIRS = 400
+
+
+class Origins:
+    def __init__(self, path: str, names: dict[str, Any]) -> None:
+        self._bindings = bindings_in(parsed("".join(linecache.getlines(path))))
+        self._names = names
+        self._known: dict[Slot, Origin] = {}
+
+    def of_global(self, name: str) -> Origin:
+        return self._of_slot(Slot(name, MODULE))
+
+    def of_field(self, name: str) -> Origin:
+        return self._of_slot(Slot(name, FIELD))
+
+    def of_closure(self, code: CodeType, name: str) -> Origin:
+        slots = (self._bindings.slot(name, scope[:-1]) for scope in self._scopes(code))
+        return Origin().union(*map(self._of_slot, slots))
+
+    def of_default(self, code: CodeType, name: str) -> Origin:
+        found = (
+            (self._bindings.defaults.get(Slot(name, x[-1])), x[:-1]) for x in self._scopes(code)
+        )
+        return Origin().union(*(self._of(default, scope) for default, scope in found if default))
+
+    def _scopes(self, code: CodeType) -> list[Scope]:
+        return self._bindings.scopes.get(code.co_firstlineno, [])
+
+    def _of_slot(self, slot: Slot) -> Origin:
+        if slot not in self._known:
+            self._known[slot] = Origin({slot})
+            found = [self._of(*each) for each in self._bindings.values.get(slot, ())]
+            origin = Origin().union(*found) - {slot} or UNSEEN
+            self._known[slot] = Origin(Source.ROUNDED if type(x) is Slot else x for x in origin)
+        return self._known[slot]
+
+    def _of(self, node: ast.AST, scope: Scope) -> Origin:
+        match node:
+            case ast.Constant(int() | float() as number):
+                return Origin({number})
+            case ast.Constant() | ast.Lambda() | ast.Compare():
+                return UNSEEN
+            case ast.Name(name):
+                return self._of_slot(self._bindings.slot(name, scope))
+            case ast.Attribute(holder, name):
+                return self.of_field(name) | self._of(holder, scope)
+            case ast.Subscript(holder):
+                return self._of(holder, scope)
+            case ast.UnaryOp(ast.USub(), operand):
+                return _stepped(Origin({0}), ast.Sub(), self._of(operand, scope), is_safe=True)
+            case ast.BinOp(left, operation, right):
+                # A product looks short though it is rounded only by a rare chance, or by underflow.
+                is_safe = isinstance(operation, ast.Mult | ast.Div)
+                return _stepped(self._of(left, scope), operation, self._of(right, scope), is_safe)
+            case ast.Call():
+                return self._of_call(node, scope)
+        return self._of_all(ast.iter_child_nodes(node), scope)
+
+    def _of_all(self, nodes: Iterable[ast.AST], scope: Scope) -> Origin:
+        return Origin().union(*(self._of(node, scope) for node in nodes))
+
+    def _of_call(self, call: ast.Call, scope: Scope) -> Origin:
+        name, called = last_name(call.func), named(call.func, self._names)
+        parts = [*call.args, *(x.value for x in call.keywords if x.arg not in ("dtype", "device"))]
+        if called is None and isinstance(call.func, ast.Attribute):
+            parts.append(call.func.value)
+        is_users = isinstance(called, FunctionType) and called.__globals__ is self._names
+        if name in _FILL and not is_users:
+            return Origin(_FILL[name])
+        if name in _HOLD_OR_PICK.split() and not is_users:
+            return self._of_all(parts, scope)
+        if name in _COUNT_OR_READ.split() and not is_users:
+            return UNSEEN
+        # A call that cannot be looked up may calculate.
+        if (
+            isinstance(called, type)
+            or package(getattr(called, "__module__", "")) in _NOT_CALCULATING
+        ):
+            return UNSEEN | self._of_all(parts, scope)
+        return ROUNDED
+
+
+def _stepped(left: Origin, operation: ast.operator, right: Origin, is_safe: bool) -> Origin:
+    """`is_safe` says that the step is trusted on numbers that are unseen."""
+
+    def step(a: Any, b: Any) -> float | Source:
+        if others := {each for each in (a, b) if not isinstance(each, int | float)}:
+            return Source.UNSEEN if is_safe and others == UNSEEN else Source.ROUNDED
+        exact = unrounded(a, operation, b)
+        return Source.ROUNDED if exact is None else exact
+
+    if len(left) * len(right) > _MOST_PAIRS:
+        return ROUNDED
+    return Origin(step(*pair) for pair in product(left, right))

@@ -1,0 +1,110 @@
+"""A float that a calculation rounded to a short number is never taken for that number."""
+
+import pytest
+from flint import fmpq
+
+from headproof.checks.functions.reading import Reading
+from headproof.theory import Property
+from headproof.theory.terms import Op, ordered
+
+HEADER = """
+import json, math
+from dataclasses import dataclass
+from functools import partial
+import numpy as np, torch
+from scipy.special import expit, softmax
+from headproof.theory import Relation
+def claim(k): return Relation(k, "<=", 1)
+"""
+# Each way gives `relation` a number, by the expression in braces.
+WAYS = {
+    "global": "K = {}\nrelation = lambda p: claim(K + 0 * p[0])",
+    "default": "def relation(p, k={}): return claim(k + 0 * p[0])",
+    "keyword": "def relation(p, *, k={}): return claim(k + 0 * p[0])",
+    "dict": "D = dict(a=0.25, k={})\nrelation = lambda p: claim(D['k'] + 0 * p[0])",
+    "array": "A = np.array([{}, 0.25])\nrelation = lambda p: claim(A[0] + 0 * p[0])",
+    "appended": "L = []\nL.append({})\nrelation = lambda p: claim(L[0] + 0 * p[0])",
+    "passed on": "K = {}\nJ = K\ndef relation(p, k=J): return claim(k + 0 * p[0])",
+    "loop": "for k in [0.25, {}]:\n    relation = lambda p, k=k: claim(k + 0 * p[0])",
+    "factory": "def make(k): return lambda p: claim(k + 0 * p[0])\nrelation = make({})",
+    "local": "def make():\n    k = {}\n    return lambda p: claim(k + 0 * p[0])\nrelation = make()",
+    "partial": "def f(p, k): return claim(k + 0 * p[0])\nrelation = partial(f, k={})",
+    "by place": "def f(k, p): return claim(k + 0 * p[0])\nrelation = partial(f, {})",
+    "dataclass": "@dataclass\nclass C:\n    k: float\nS = C({})\n"
+    "relation = lambda p: claim(S.k + 0 * p[0])",
+    "object": "class C:\n    def __init__(self, x): self.k = x\n"
+    "    def __call__(self, p): return claim(self.k + 0 * p[0])\nrelation = C({})",
+    "class": "class C:\n    k = {}\n"
+    "    def __call__(self, p): return claim(self.k + 0 * p[0])\nrelation = C()",
+}
+# Floats give 0 or 1 for each, and that is not its value.
+ROUNDED = [
+    "np.exp(-800)",
+    "math.tanh(20)",
+    "float(expit(50))",
+    "softmax([40.0, 0.0])[0]",
+    "(np.array([1.0]) - 1e-20)[0]",
+    "(np.array([1e-200]) * 1e-200).item()",
+    "torch.sigmoid(torch.tensor(50.0)).item()",
+    "sum([1.0, 1e-20])",
+    "1 - 1e-20",
+]
+EXACT = ["0.5", "1 - 0.5", "float(np.ones(3)[0] / 2)", "json.loads('0.5')", "max(0.5, -1)"]
+
+
+def readings(source, folder):
+    """The number in exact evaluation, and whether the trace holds an enclosure."""
+    (folder / "mine.py").write_text(HEADER + source + "\n")
+    scope = {"__name__": "mine"}
+    exec(compile(HEADER + source, folder / "mine.py", "exec", dont_inherit=True), scope)
+    reading = Reading(Property("mine", "", scope["relation"]))
+    exact = reading.exactly({"p": [fmpq(1, 2), fmpq(1, 2)]}, 64).left.item()
+    assert reading.trace.reason is None
+    terms = ordered(reading.trace.formula.trace().sides)
+    return exact, any(term.op is Op.ROUNDED for term in terms)
+
+
+@pytest.mark.parametrize("number", ROUNDED)
+@pytest.mark.parametrize("way", WAYS)
+def test_a_rounded_number_is_not_read_as_it_looks(way, number, tmp_path):
+    exact, is_enclosed = readings(WAYS[way].format(number), tmp_path)
+    assert not (isinstance(exact, fmpq) and exact in (0, 1))
+    assert is_enclosed or way == "global"  # Some globals are worked out again, exactly.
+
+
+@pytest.mark.parametrize("number", EXACT)
+@pytest.mark.parametrize("way", WAYS)
+def test_a_typed_number_stays_exact(way, number, tmp_path):
+    assert readings(WAYS[way].format(number), tmp_path) == (fmpq(1, 2), False)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "K = 1.0\nfor _ in range(2000): K /= 2",
+        "def decay(t): return 0.5**t\nK = decay(2000)",
+        "D = {'off': 0.0, 'k': math.exp(-800)}\nK = D['k']",
+        "A = np.ones(2)\nA -= 1e-20\nK = A[0]",
+        "A = np.ones(2)\nA[0] = np.tanh(20)\nK = A[0]",
+        "A = np.full(2, -800.0)\nnp.exp(A, out=A)\nK = A[0]",
+        "K = torch.softmax(torch.tensor([40.0, 0.0]), 0)[0]",
+        "def set_up():\n    global K\n    K = math.exp(-800)\nset_up()",
+    ],
+)
+def test_a_number_that_was_rounded_in_steps_is_an_enclosure(source, tmp_path):
+    assert readings(f"{source}\nrelation = lambda p: claim(K + 0 * p[0])", tmp_path)[1]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def make(a):\n    k = 1 - a\n    return lambda p: claim(k + 0 * p[0])\n"
+        "other, relation = make(math.log(2)), make(0.5)",
+        "def other():\n    K = np.exp(-800)\nK = 0.5\nrelation = lambda p: claim(K + 0 * p[0])",
+        "def relation(p, k=0.5):\n    k = k + 0 * np.exp(p[0])\n    return claim(k)",
+        "A = np.array([1, 2, 1]) / 4\nrelation = lambda p: claim(A[1] + 0 * p[0])",
+        "for k in np.linspace(0, 0.5, 3): relation = lambda p, k=k: claim(k + 0 * p[0])",
+    ],
+)
+def test_a_calculation_nearby_casts_no_doubt(source, tmp_path):
+    assert readings(source, tmp_path) == (fmpq(1, 2), False)
