@@ -18,12 +18,16 @@ from headproof.checks.libraries.arrays import (
     StandIn,
     call,
     cast,
+    is_tensor,
     require_no_truncation,
     without_tensors,
 )
 from headproof.checks.libraries.whole_numbers import Whole
 
 Entries = NDArray[Any]
+
+# Fills an array whose original may have been changed in place.
+UNREADABLE = object()
 
 
 class Array(StandIn):
@@ -36,9 +40,10 @@ class Array(StandIn):
     ) -> None:
         self.entries: Entries = np.asarray(entries, dtype=object)
         self.literal, self.is_fixed, self.is_float = literal, is_fixed, None
+        self.is_ambiguous = False
 
-    def passing_for(self, tensor: bool) -> "Array":
-        return (Tensor if tensor else Array)(self.entries, None, self.is_fixed).typed(self.is_float)
+    def _alias(self, tensor: bool) -> "Array":
+        return (Tensor if tensor else Array)(self.entries, None, self.is_fixed)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,8 +63,10 @@ class Array(StandIn):
     def __iter__(self) -> Iterator["Array"]:
         return map(self._part, self.entries)
 
-    def __getitem__(self, index: Any) -> "Array":
-        return self._part(self.entries[without_tensors(index)])
+    def _at(self, index: Any) -> "Array":
+        return self._part(
+            self.entries[_plain(index) if is_tensor(index) else without_tensors(index)]
+        )
 
     def _part(self, entries: Entries | Real) -> "Array":
         return type(self)(entries, None, self.is_fixed).typed(self.is_float)
@@ -90,10 +97,28 @@ class Tensor(Array):
     __slots__ = ()
     is_tensor = True
 
+    def __iter__(self) -> Iterator["Array"]:
+        return map(self._at, range(len(self)))
+
+    def _at(self, index: Any) -> "Array":
+        """Even one entry of a tensor is a view of it."""
+        indices = tuple(map(_plain, index if isinstance(index, tuple) else (index,)))
+        has_ellipsis = any(each is ... for each in indices)
+        return self._part(self.entries[indices if has_ellipsis else (*indices, ...)])
+
+
+def _plain(index: Any) -> Any:
+    """A whole number with no axes picks a view, as an `int` does."""
+    index = without_tensors(index)
+    is_one = isinstance(index, np.ndarray) and not index.ndim and index.dtype.kind == "i"
+    return index.item() if is_one else index
+
 
 def entries_of(value: Any) -> Entries:
     """`value` as an array of `Real`. Floats are read as constants of the user's code."""
     if isinstance(value, Array):
+        if value.entries.size and value.entries.item(0) is UNREADABLE:
+            raise CannotEvaluate("it reads an array that it may have changed through another view")
         return value.entries
     if isinstance(value, list | tuple | range):
         return np.stack([entries_of(item) for item in value]) if value else np.empty(0, object)
@@ -122,7 +147,7 @@ def ranks(array: Any) -> NDArray[np.float64]:
 
 def _real(value: Any) -> Real:
     if isinstance(value, Array):
-        return _real(value.entries.item())
+        return _real(entries_of(value).item())
     if isinstance(value, fmpq | Ball):
         return value
     if isinstance(value, int | np.integer | np.bool_):

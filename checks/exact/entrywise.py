@@ -143,7 +143,7 @@ OPERATIONS: dict[str, Operation] = {
     **{key: x for name, each in _BINARY.items() for key, x in _methods(name, each).items()},
     "numpy.add.reduce": _along(reals.total),
     "numpy.multiply.reduce": _along(lambda entries: reduce(reals.multiply, [reals.ONE, *entries])),
-    "scipy.special.erf": _entrywise(_erf, 1),
+    "scipy.special.erf": lambda x: _entrywise(_erf, 1)(x),
     "scipy.special.xlogy": _entrywise(_xlogy, 2),
     "scipy.special.rel_entr": _entrywise(_rel_entr, 2),
     "astype": _astype,

@@ -14,6 +14,7 @@ from headproof.checks.exact import entrywise, linear_algebra, reals, rearranging
 from headproof.checks.exact.arrays import Array, Entries, Tensor, entries_of
 from headproof.checks.exact.constants import constant
 from headproof.checks.exact.forms import Ball
+from headproof.checks.exact.kin import Kin
 from headproof.checks.exact.reals import CannotEvaluate
 from headproof.checks.libraries.arrays import (
     Numbers,
@@ -52,9 +53,13 @@ class ExactNumbers(Numbers):
     def __init__(self, most_work: float) -> None:
         self._work_left = most_work
         self._overwritten: list[Entries] = []  # Fixed arrays that were given varying entries.
+        self._kin = Kin()
+        self._has_singles = False  # Some array of the original may hold float32.
 
     def lift(self, value: Any) -> Array:
-        return Array(entries_of(value), None, self._is_fixed(value)).typed(float_type(value))
+        array = Array(entries_of(value), None, self._is_fixed(value)).typed(float_type(value))
+        array.is_ambiguous = isinstance(value, Array) and (value.is_ambiguous or value.is_tensor)
+        return array
 
     def constant(self, value: Any, meant: Fraction | Enclosure | None = None) -> Array:
         entries = entries_of(value) if meant is None else constant(meant)
@@ -69,6 +74,19 @@ class ExactNumbers(Numbers):
             return [sys.modules["torch"].zeros(())]
         return [np.zeros(1) if value.ndim else np.float64()]
 
+    def kept_apart(self, value: StandIn, sources: Sequence[StandIn]) -> Array:
+        copy = entries_of(value).copy(order="K")
+        if sources:
+            self._kin.join(copy, map(entries_of, sources))
+        kind = Tensor if value.is_tensor else Array
+        return kind(copy, None, self._is_fixed(value)).typed(value.is_float)
+
+    def forget(self, value: StandIn) -> None:
+        self._kin.spoil(entries_of(value), itself=True)
+
+    def note_float32(self) -> None:
+        self._has_singles = True
+
     def refusal(self, reason: str) -> CannotEvaluate:
         return CannotEvaluate(reason)
 
@@ -77,6 +95,9 @@ class ExactNumbers(Numbers):
         is_fixed = self._is_fixed(operands)
         if name == "setitem" and arguments[0].is_fixed and not is_fixed:
             self._overwritten.append(arguments[0].entries)
+        self._has_singles |= name.startswith("torch.") or (
+            name == "astype" and "64" not in operands[1]
+        )
         if name.endswith(_OTHERWISE_ON_MASKS) and all(map(_is_mask, arguments[:2] or operands[:1])):
             raise CannotEvaluate("it does arithmetic on truth values alone")
         if name not in self.operations:
@@ -87,7 +108,16 @@ class ExactNumbers(Numbers):
             if name.startswith("builtins.") and isinstance(error, AttributeError):
                 raise
             result = self._by_name_in_floats(name, arguments, options, error)
+        if name == "setitem":
+            self._kin.spoil(arguments[0].entries)
         if isinstance(result, Array):
+            # A cast gives the array itself only if it has that type already.
+            if (
+                name == "astype"
+                and result.ndim
+                and (self._has_singles or is_fixed or not result.is_float)
+            ):
+                result = self.kept_apart(result, arguments[:1])
             result.is_fixed = is_fixed
             self._work_left -= result.entries.size + _WORK_OF_A_CALL
             if self._work_left < 0:
@@ -170,7 +200,9 @@ def _floats(value: Any) -> Any:
         return type(value)(map(_floats, value))
     if not isinstance(value, Array):
         return value
-    middles = [x if isinstance(x, float) else float(reals.enclosure(x)) for x in value.entries.flat]
+    middles = [
+        x if isinstance(x, float) else float(reals.enclosure(x)) for x in entries_of(value).flat
+    ]
     array = np.reshape(middles, value.shape)
     if value.is_tensor:
         return sys.modules["torch"].from_numpy(array)

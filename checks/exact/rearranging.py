@@ -72,7 +72,7 @@ def _array(a: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 
 
 def _setitem(array: Array, index: Any, value: Any) -> None:
     new = entries_of(value)
-    array.entries[without_tensors(index)] = new if new.ndim else new.item()
+    entries_of(array)[without_tensors(index)] = new if new.ndim else new.item()
 
 
 def _arange(*ends: Any) -> Any:
@@ -137,14 +137,11 @@ def _moving(name: str) -> Operation:
         def places(value: Any) -> Any:
             if not isinstance(value, Array):
                 return torch.from_numpy(value) if isinstance(value, np.ndarray) else value
-            pool.extend(value.entries.flat)
+            pool.extend(entries_of(value).flat)
             return torch.arange(len(pool) - value.size, len(pool)).reshape(value.shape)
 
         def found(part: Any) -> Array:
-            result = Array(Array(np.array(pool)).entries[part.numpy()])
-            # This is a copy, so a write that torch would pass on to the original must fail.
-            result.entries.flags.writeable = not np.may_share_memory(part.numpy(), given[0].numpy())
-            return result
+            return Array(Array(np.array(pool)).entries[part.numpy()])
 
         given = [places(each) for each in (lifted(arguments[0]), *arguments[1:])]
         function = getattr(torch.Tensor, name, None) or getattr(torch, name)

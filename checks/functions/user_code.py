@@ -16,7 +16,7 @@ from headproof.checks.copies.mirror import Mirror
 from headproof.checks.exact.numbers import exact_mirror, exactly
 from headproof.checks.exact.reals import CannotEvaluate
 from headproof.checks.functions.shapes import expects_tensors
-from headproof.checks.libraries.arrays import StandIn
+from headproof.checks.libraries.arrays import StandIn, numbers_in_use
 from headproof.support.errors import InputError
 from headproof.support.time_limit import LAST_RESORT_SECONDS, Overdue, Watchdog
 
@@ -117,7 +117,7 @@ class UserCode:
             for name, value in arguments.items()
         }
         if self.needs_float32:
-            mirror.numbers.note_float32()
+            numbers_in_use().note_float32()
         return self._invoke(mirror.copy(self.code), given)
 
     def _invoke(self, code: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:

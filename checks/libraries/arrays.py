@@ -16,6 +16,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from headproof.checks.libraries.integer_arrays import CONVERTING, gives_floats, may_be_integer
+from headproof.checks.libraries.shared_memory import is_ambiguous, may_share
 from headproof.theory.terms import Quantity
 from headproof.theory.terms.constants import Enclosure
 
@@ -25,7 +26,7 @@ _OPTIONS_WITHOUT_EFFECT = ("device", "requires_grad", "subok", "check_finite", "
 _OPERANDS_IN_TORCH = ("input", "tensors", "other", "exponent", "target")
 _GIVE_NO_TENSORS = (
     *("math.", "scipy.", "sklearn.", "numpy.array", "numpy.asarray", "torch.numel"),
-    *("torch.Tensor.numpy", "torch.Tensor.item", "torch.Tensor.nelement"),
+    *("torch.Tensor.numpy", "torch.Tensor.item", "torch.Tensor.nelement", "torch.Tensor.tolist"),
 )
 
 
@@ -50,6 +51,14 @@ class Numbers(ABC):
     @abstractmethod
     def fits(self, value: "StandIn", integers: "StandIn") -> bool:
         """Whether this array of integers or truth values would certainly hold `value` unchanged."""
+
+    @abstractmethod
+    def kept_apart(self, value: "StandIn", sources: Sequence["StandIn"]) -> "StandIn":
+        """A copy of `value`. A change to it or to a source makes the others unreadable."""
+
+    @abstractmethod
+    def forget(self, value: "StandIn") -> None:
+        """Make `value` unreadable, with all that may share its memory."""
 
     @abstractmethod
     def refusal(self, reason: str) -> BaseException:
@@ -107,6 +116,8 @@ def lifted(value: Any) -> Quantity:
 
 def call(name: str, /, *arguments: Any, **options: Any) -> Any:
     numbers = numbers_in_use()
+    if name in ("builtins.max", "builtins.min"):
+        return _chosen(name, arguments, options)
     if name.startswith("builtins."):
         return numbers.perform(name, arguments, options)
     gives_tensors = name.startswith("torch.") or any(map(is_tensor, arguments))
@@ -122,14 +133,47 @@ def call(name: str, /, *arguments: Any, **options: Any) -> Any:
         del options["order"]
     result = numbers.perform(name, arguments, options)
     function, operands = name.rpartition(".")[2], [*arguments, *options.values()]
-    for part in result if isinstance(result, list | tuple) else [result]:
+
+    def finished(part: Any) -> Any:
         if isinstance(part, StandIn):
-            part.is_float = gives_floats(function, operands, part.is_float)
+            is_float = gives_floats(function, operands, part.is_float)
+            if may_share(name, operands, options, part.ndim):
+                part = numbers.kept_apart(part, _changeable(operands))
+            part.typed(is_float).is_ambiguous = is_ambiguous(name, gives_tensors)
+        return part
+
+    result = _each(finished, result)
+    gives_tensors &= not name.startswith(_GIVE_NO_TENSORS)
     if dtype is not None:
-        result = cast(result, dtype)
+        result = cast(as_tensors(result) if gives_tensors else result, dtype)
     elif function in CONVERTING:
         require_no_truncation(operands[0], result)
-    return as_tensors(result) if gives_tensors and not name.startswith(_GIVE_NO_TENSORS) else result
+    return as_tensors(result) if gives_tensors else result
+
+
+def _chosen(name: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
+    """Python's `max` and `min` return one of their items, where ours may work out its value."""
+    if len(arguments) == 1 and not isinstance(arguments[0], StandIn):
+        arguments = [list(arguments[0])]
+    numbers, items = numbers_in_use(), arguments[0] if len(arguments) == 1 else arguments
+    result = numbers.perform(name, arguments, options)
+    if isinstance(items, StandIn):
+        items = [items] if items.is_tensor or items.ndim > 1 else []
+    if isinstance(result, StandIn) and (sources := _changeable(items)):
+        result = numbers.kept_apart(result, sources)
+        result.is_ambiguous = True
+    return result
+
+
+def _changeable(values: Sequence[Any]) -> list["StandIn"]:
+    arrays = (value for value in values if isinstance(value, StandIn))
+    return [each for each in arrays if each.ndim or each.is_tensor or each.is_ambiguous]
+
+
+def _each(function: Operation, result: Any) -> Any:
+    if isinstance(result, list | tuple):
+        return getattr(type(result), "_make", type(result))(list(map(function, result)))
+    return function(result)
 
 
 def require_no_truncation(target: Any, value: Any) -> None:
@@ -168,10 +212,13 @@ def _equality(name: str, if_same: bool) -> Operation:
 def _arithmetic(name: str) -> tuple[Operation, Operation, Operation]:
     def in_place(self: "StandIn", other: Any) -> Any:
         result = call(f"numpy.{name}", self, other)
-        if not self.ndim and not self.is_tensor:  # A number is replaced, not changed.
-            return result
-        self[...] = result
-        return self
+        if self.ndim or (self.is_tensor and not self.is_ambiguous):
+            self[...] = result
+            return self
+        if self.is_ambiguous:
+            numbers_in_use().forget(self)
+            result.is_ambiguous = True
+        return result  # A number is replaced, not changed.
 
     return _operator(name), _operator(name, reflected=True), in_place
 
@@ -180,11 +227,13 @@ class StandIn(ABC):
     """An array, or with no axes, one number. `literal` is the float that it was read from.
 
     `is_float` says that the original is certainly no integer. It is None until `call` works it out.
+    `is_ambiguous` says that with no axes, the original may be a number or may be changeable.
     """
 
-    __slots__ = ("is_float", "literal")
+    __slots__ = ("is_ambiguous", "is_float", "literal")
     __array_priority__ = 1000.0
     is_tensor: ClassVar[bool] = False
+    is_ambiguous: bool
     is_float: bool | None
     literal: float | None
 
@@ -202,15 +251,30 @@ class StandIn(ABC):
     __eq__, __ne__ = _equality("equal", True), _equality("not_equal", False)
 
     @abstractmethod
-    def passing_for(self, tensor: bool) -> "StandIn":
+    def _alias(self, tensor: bool) -> Self: ...
+
+    def passing_for(self, tensor: bool) -> Self:
         """The same entries, not a copy of them, with the methods of a tensor or of an array."""
+        twin = self._alias(tensor).typed(self.is_float)
+        twin.is_ambiguous = self.is_ambiguous or (self.is_tensor and not tensor)
+        return twin
 
     @property
     @abstractmethod
     def shape(self) -> tuple[Any, ...]: ...
 
     @abstractmethod
-    def __getitem__(self, index: Any) -> Any: ...
+    def _at(self, index: Any) -> "StandIn": ...
+
+    def __getitem__(self, index: Any) -> Any:
+        part = self._at(index)
+        indices = index if isinstance(index, tuple) else (index,)
+        # NumPy gives a view with no axes for `a[0, ...]`, and a number for `a[0]`.
+        is_view = not self.ndim or (not part.ndim and any(each is ... for each in indices))
+        if is_view and (self.is_ambiguous or not self.is_tensor):
+            part = numbers_in_use().kept_apart(part, _changeable([self]))
+            part.is_ambiguous = True
+        return part
 
     @abstractmethod
     def __setitem__(self, index: Any, value: Any) -> None: ...
@@ -218,7 +282,7 @@ class StandIn(ABC):
     def argument(self, tensor: bool) -> "StandIn":
         """A copy to hand to the user's code."""
         copy: StandIn = call("numpy.copy", self)
-        return copy.passing_for(tensor).typed(True)
+        return copy._alias(tensor).typed(True)
 
     def typed(self, is_float: bool | None) -> Self:
         self.is_float = is_float
@@ -262,7 +326,8 @@ class StandIn(ABC):
     def __deepcopy__(self, _memo: Any = None) -> Any:
         return call("numpy.copy", self)
 
-    __copy__ = __deepcopy__
+    def __copy__(self) -> Any:
+        return self.passing_for(True) if self.is_tensor else self.__deepcopy__()
 
     def __getattr__(self, name: str) -> Any:
         """Methods are the functions of the same name, unless "ndarray.NAME" says otherwise."""
@@ -324,6 +389,4 @@ def as_tensors(value: Any) -> Any:
         return value.passing_for(True)
     if isinstance(value, np.ndarray | np.generic):
         return sys.modules["torch"].from_numpy(np.array(value))
-    if isinstance(value, tuple):
-        return getattr(type(value), "_make", type(value))(list(map(as_tensors, value)))
-    return value
+    return _each(as_tensors, value) if isinstance(value, tuple) else value

@@ -95,7 +95,7 @@ def _size(a: Any, axis: int | None = None) -> Any:
 
 
 def _to_list(a: Any) -> Any:
-    return [_to_list(item) for item in a] if a.ndim else a
+    return [_to_list(item) for item in a] if a.ndim else a.item()
 
 
 def _item(a: Any) -> Any:

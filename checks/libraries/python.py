@@ -15,7 +15,9 @@ def _float(value: Any = 0) -> Any:
         value = float(value)
     if isinstance(value, float) and math.isinf(value):
         return value
-    return call("astype", lifted(value).item(), "float64")
+    number = call("astype", lifted(value).item(), "float64")
+    number.is_ambiguous = False
+    return number
 
 
 def _extreme(original: Operation, continuous: Operation) -> Operation:

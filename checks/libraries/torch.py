@@ -57,7 +57,7 @@ def _filling(tensor: StandIn, value: Any = 0) -> StandIn:
 
 def _reducing(name: str) -> Operation:
     def reduction(tensor: Any, dim: Any = None, keepdim: bool = False, **options: Any) -> Any:
-        axis = tuple(dim) if isinstance(dim, list) else dim
+        axis = (tuple(dim) or None) if isinstance(dim, list | tuple) else dim
         return _like(name)(tensor, **{"axis": axis, "keepdims": keepdim} | options)
 
     return reduction

@@ -223,7 +223,7 @@ OPERATIONS: dict[str, Operation] = {
     "numpy.count_nonzero": lambda a, axis=None: Symbol(_truths(a).reduced(Op.SUM, axis)),
     "numpy.where": lambda test, *choices: _where(test, *choices) if choices else np.nonzero(test),
     "numpy.broadcast_arrays": _broadcast_arrays,
-    "scipy.special.erf": _applying(Op.FUNCTION, "erf"),
+    "scipy.special.erf": lambda x: _applying(Op.FUNCTION, "erf")(x),
     "scipy.special.xlogy": _where_defined(lambda x, y: x * np.log(y)),
     "scipy.special.rel_entr": _where_defined(_relative_entropy),
     "torch.max.along": lambda x, dim, keepdim=False: Chosen(np.max(x, dim, keepdims=keepdim), None),

@@ -73,6 +73,8 @@ def _diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     if (block := block_of(square)).spans[-2:] == (KNOWN, KNOWN):
         cells = block.cells.diagonal(0, -2, -1)
         return Symbol(replace(block, cells=cells, spans=block.spans[:-1]), square)
+    if block.spans[-1] != block.spans[-2]:
+        raise ValueError("only a square matrix is supported")
     for term in block.terms:
         tracing().builder.total(term, "takes the diagonal of")
     return np.sum(square * _eye(square.shape[-1]), -1)

@@ -64,14 +64,27 @@ class Symbol(StandIn):
 
     def __init__(self, held: Block | _Store, view_of: "Symbol | None" = None) -> None:
         self.literal = self.is_float = None
+        self.is_ambiguous = False
         if isinstance(held, Block):
             self.is_float = False if held.is_bool else None
             held = _Store(held, view_of._store.family if view_of is not None else [])
             held.family.append(held)
         self._store: _Store = held
 
-    def passing_for(self, tensor: bool) -> "Symbol":
-        return (_SymbolicTensor if tensor else Symbol)(self._store).typed(self.is_float)
+    def _alias(self, tensor: bool) -> "Symbol":
+        return (_SymbolicTensor if tensor else Symbol)(self._store)
+
+    def adopt(self, other: "Symbol") -> None:
+        """Take the two to share memory, with all that either may share it with."""
+        family, joining = self._store.family, other._store.family
+        if joining is not family:
+            family += joining
+            for store in joining:
+                store.family = family
+
+    def forget(self) -> None:
+        for store in self._store.family:
+            store.block = None
 
     @property
     def block(self) -> Block:
@@ -98,7 +111,7 @@ class Symbol(StandIn):
             raise CannotTrace("it asks for the type of an array that it converted")
         return super().dtype
 
-    def __getitem__(self, index: Any) -> "Symbol":
+    def _at(self, index: Any) -> "Symbol":
         block = indexed(self.block, as_index(index), tracing().loops)
         return type(self)(block, self if block.ndim or self.is_tensor else None).typed(
             self.is_float
@@ -111,8 +124,7 @@ class Symbol(StandIn):
             block = self._filled_at(index.block.term, block_of(value))
         else:
             block = call("numpy.ndarray.__setitem__", self, index, value).block
-        for store in self._store.family:
-            store.block = None
+        self.forget()
         self._store.block = block
 
     def _filled_at(self, position: Term, value: Block) -> Block | None:
@@ -222,6 +234,15 @@ class Tracing(Numbers):
     def fits(self, value: StandIn, integers: StandIn) -> bool:
         block = block_of(value)
         return block.is_bool or (not block_of(integers).is_bool and all(map(is_whole, block.terms)))
+
+    def kept_apart(self, value: StandIn, sources: Sequence[StandIn]) -> StandIn:
+        copy = Symbol(block_of(value))
+        for source in sources:
+            self.lift(source).adopt(copy)
+        return copy.passing_for(value.is_tensor).typed(value.is_float)
+
+    def forget(self, value: StandIn) -> None:
+        self.lift(value).forget()
 
     def lookalikes(self, value: StandIn) -> list[Any]:
         if value.is_tensor:

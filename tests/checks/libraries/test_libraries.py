@@ -229,7 +229,6 @@ def test_effort_is_bounded_by_a_count_of_work(monkeypatch):
         "scipy.linalg.expm(np.outer(p, q))[0]",
         "np.frombuffer(p.tobytes())",
         "np.interp(p, [1, 0], [0, 2])",
-        "torch.tensor(p).narrow(0, 0, 5).add_(1).numpy()",
         "np.ndarray.sum(p)",
         "float(f'{p[0]:.2f}')",
         "len(set(p))",

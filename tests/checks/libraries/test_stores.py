@@ -1,6 +1,8 @@
-"""An array of integers truncates what it is given, and neither engine may overlook that."""
+"""Neither engine may overlook that a store truncates, or that it reaches another array."""
 
+import copy
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +12,10 @@ from flint import fmpq
 from headproof.checks.exact import reals
 from headproof.checks.exact.arrays import Array
 from headproof.checks.exact.reals import CannotEvaluate
+from headproof.checks.functions.user_code import CallFailed
 from headproof.checks.functions.user_function import UserFunction
+from headproof.checks.tracing import tracer
+from headproof.theory.terms.balls import in_balls
 
 P, Q = (np.array([fmpq(x, 10) for x in row]) for row in ((1, 2, 7), (5, 3, 2)))
 # NumPy and torch say which of these hold floats.
@@ -57,7 +62,28 @@ BUFFERS = """
     torch.arange(n).double()
     torch.arange(n).to(torch.float64)
 """
-SCOPE = {"np": np, "torch": torch}
+SOURCES = """
+    p.sum()
+    np.array(p.sum())
+    2 * p
+    p.astype(np.float32)
+    np.outer(p, q)
+    torch.tensor(p).sum()
+    torch.tensor(p)
+    torch.tensor(p).float()
+    torch.tensor(np.outer(p, q))
+"""
+# Some of these are views of some sources, and some are copies. The libraries say which.
+DERIVED = """x | +x | x[0] | x[0, 0] | x[0, ...] | x[...] | x[None] | x[1:] | x[x.argmax()] |
+    next(iter(x)) | max(x) | max(x, 0) | x.tolist() | x.flat[:] | x.numpy() | x.reshape(-1) |
+    x.squeeze() | x.copy() | x.clone() | copy.copy(x) | x.float() | x.double() | x.flip(0) |
+    x.to(torch.float32) | x.T.contiguous() | x.diagonal() | x.expand_as(x) | x.unbind()[0] |
+    np.asarray(x) | np.asarray(x, float) | np.asarray(x, np.float32) | np.atleast_1d(x) |
+    np.ascontiguousarray(x.T) | np.where(x > 0, x, 0) | np.broadcast_arrays(x, x)[0] |
+    np.einsum('ij->ji', x) | np.linalg.norm(x) | torch.as_tensor(x) | torch.DoubleTensor(x) |
+    torch.as_tensor(x, dtype=torch.float64) | torch.matrix_power(x, 1) | torch.diff(x, 0) |
+    x.narrow(0, 0, 1)"""
+SCOPE = {"np": np, "torch": torch, "copy": copy}
 
 
 def written(body):
@@ -118,3 +144,47 @@ def test_a_whole_number_may_be_stored_among_integers():
 
 def test_a_row_that_is_passed_by_name_is_not_taken_for_a_mask():
     assert exact_value(written("return np.diff(a=p).sum()")) == pytest.approx(0.6)
+
+
+def traced_value(function):
+    if function.formula is not None:
+        [ball] = in_balls([function.formula], {"p": P.astype(float), "q": Q.astype(float)}, 64)
+        return float(ball.item())
+    return None
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("derived", [each.strip() for each in DERIVED.split("|")])
+def test_a_change_in_place_reaches_what_it_really_does_or_is_refused(derived, monkeypatch):
+    # A change of 1e-30 would slip past the comparison with the real function, so that is left out.
+    monkeypatch.setattr(tracer, "difference", lambda *_: None)
+    compared = 0
+    for source, (changed, read) in product(SOURCES.strip().splitlines(), ["yx", "yy", "xy"]):
+        function = written(
+            f"x = {source.strip()}; y = {derived}; z = {changed}; z += 1; "
+            f"return (p.sum() * {read}).sum()"
+        )
+        with suppress(CallFailed), function.guarded():
+            expected = pytest.approx(function(P.astype(float), Q.astype(float)), rel=1e-5)
+            for found in (exact_value(function), traced_value(function)):
+                assert found in (None, expected), (source, changed, read)
+            compared += 1
+    assert compared
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("t = torch.tensor(p)\n    for x in t: x *= 2\n    return t.sum()", 2),
+        ("t = torch.tensor(p); t[0].add_(1); t[1] += 2; return t.sum()", 4),
+        ("t = torch.tensor(p); a, b = float(t[0]), t[0].clone(); t[0] = 5; return a + b", 0.2),
+        ("a = np.asarray(p, dtype=float); a += 1; return p.sum()", 4),
+        ("a = p.sum(); b = a; b += 1; return a + b", 3),
+        ("a = np.where(p[0] > 0, p[1], 0); a += 1; a *= 2; return a", 2.4),
+        ("a = np.diag(p); a -= np.outer(p, p); return a.sum() + p[0]", 0.1),
+        ("a = np.diff(p); a[0] = 0; return a.sum() + p[0]", 0.6),
+        ("a = torch.tensor(p).float(); a /= 2; return a.sum()", 0.5),
+    ],
+)
+def test_ordinary_changes_in_place_are_followed(body, expected):
+    assert exact_value(written(body)) == pytest.approx(expected)
