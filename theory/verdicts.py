@@ -7,7 +7,8 @@ from typing import Any
 
 from headproof.support.documents import Document, plain
 
-FAILS_ON_SAMPLES = "it seems to fail on some small inputs"  # An obstacle to a proof.
+# An obstacle to a proof.
+FAILS_ON_SAMPLES = "it either fails on some small inputs or needs a fact that the prover lacks"
 
 
 class Status(StrEnum):

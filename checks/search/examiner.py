@@ -229,5 +229,7 @@ def _stays_suspect(suspect: Suspect, found: Confirmation) -> bool:
     if margin.needs_a_tie:
         undecided = found.outcome in (Outcome.TOO_CLOSE, Outcome.UNKNOWN)
         return undecided and suspect.is_ordinary and margin.excess > -NOISE * 100
+    if margin.tie_fails and not margin.excess and not found.is_close_call:
+        return found.outcome is Outcome.UNKNOWN and suspect.is_ordinary
     least = _WORTH_A_DOUBT * margin.scale + (_WORTH_A_DOUBT if found.is_close_call else NOISE)
     return found.outcome is Outcome.UNKNOWN and margin.excess > least

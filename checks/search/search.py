@@ -46,7 +46,7 @@ _ABOVE_THE_NOISE = 4
 _LEAST_FLOOR, _MOST_FLOOR = 1e-13, 1e-6
 _SHARE_AT_A_LONG_SIZE = 0.008
 _LONGEST_TRIED_OFTEN, _WIDEST_TRIED_OFTEN = 1024, 256
-_WIDE = (16, 64, 256, 1024)
+_WIDE, _MOST_NAMED_WIDTHS = (16, 64, 256, 1024), 3
 _RANKS, _CASES_AT_A_RANK = (8, 32, 128), 6
 _DEEPEST_GROUP = 6
 # What a climb maximises, and whether it starts from a short row.
@@ -202,9 +202,11 @@ class Search:
     def _go_longer(self, leaders: Sequence[Suspect], budget: int) -> None:
         """Short cases are stretched along each axis, and the best at one size go on to the next."""
         examiner, simple = self.examiner, self._maker.simple_cases()
+        named = [n for n in self.space.named_sizes if n < _WIDE[-1] and n in self.space.constants]
+        widths = sorted({*_WIDE, *named[:_MOST_NAMED_WIDTHS]})
         for axis in axis_sizes(self.claim.inputs, next(simple)):
             best = list(leaders)
-            for size in self.space.long_sizes if axis == TOKENS else _WIDE:
+            for size in self.space.long_sizes if axis == TOKENS else widths:
                 is_cheap = size <= (_LONGEST_TRIED_OFTEN if axis == TOKENS else _WIDEST_TRIED_OFTEN)
                 count = 2 + budget // (1 if is_cheap else 3)
                 tops = (heapq.nlargest(2, best, key=partial(self._height, way)) for way in WAYS)

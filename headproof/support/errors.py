@@ -37,7 +37,8 @@ def is_out_of_memory(error: BaseException) -> bool:
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, which offers the nearest valid one."""
     names = list(valid)
-    if close := get_close_matches(name, names, n=1):
+    shuffled = [each for each in names if sorted(each) == sorted(name)]
+    if close := get_close_matches(name, shuffled or names, n=1, cutoff=0 if shuffled else 0.6):
         fix = f"did you mean {close[0]!r}?"
     else:
         more = ", …" if len(names) > _MOST_NAMES_LISTED else ""

@@ -378,3 +378,24 @@ def test_an_axis_named_by_a_word_may_have_one_entry():
 def test_a_misstated_property_is_refused_in_words(mistake, words):
     with pytest.raises(InputError, match=words):
         mistake()
+
+
+def test_a_width_that_the_code_singles_out_is_tried():
+    def bound(p, V):
+        return R((2 if V.shape[1] == 96 else 1) * np.abs(p @ V).max(), "<=", np.abs(V).max())
+
+    assert np.shape(verdict(bound).witness.inputs["V"])[1] == 96
+
+
+def test_a_failing_tie_that_has_no_exact_value_is_no_pass():
+    def truncated(p):
+        whole = np.zeros_like(np.arange(len(p)))
+        whole[:] = p
+        return R(whole.sum(), ">", 0)
+
+    assert verdict(truncated).status is Status.INCONCLUSIVE
+
+
+def test_a_comparison_typed_backwards_is_offered_the_right_way_round():
+    with pytest.raises(InputError, match="did you mean '<='"):
+        R(0, "=<", 1)

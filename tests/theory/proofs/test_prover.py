@@ -269,7 +269,7 @@ def test_a_verdict_lists_the_lemmas_that_it_used_and_no_others():
     [
         (lambda x: R(x / x, "==", 1), "a divisor may be 0"),
         (lambda x: R(np.log(x), "<=", x), "logarithm"),
-        (lambda p: R(p, ">", 0.3), "seems to fail"),
+        (lambda p: R(p, ">", 0.3), "fails on some small inputs"),
         (lambda p: R(p.sum() * 3, "<=", p.sum() / (1 / 3)), "rounded constant"),
     ],
 )
