@@ -399,3 +399,12 @@ def test_a_failing_tie_that_has_no_exact_value_is_no_pass():
 def test_a_comparison_typed_backwards_is_offered_the_right_way_round():
     with pytest.raises(InputError, match="did you mean '<='"):
         R(0, "=<", 1)
+
+
+@pytest.mark.parametrize("eps", [0.1, 1e-9])
+def test_a_smoothed_kl_is_proved_nonnegative(eps):
+    def smoothed(p, q):
+        a, b = ((row + eps) / np.sum(row + eps) for row in (p, q))
+        return R(np.sum(a * np.log(a / b)), ">=", 0)
+
+    assert verdict(smoothed, examples=1).status is Status.PROVED

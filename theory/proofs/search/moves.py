@@ -180,7 +180,11 @@ def _spreads(scene: Scene, body: Expr, rest: Expr, at: Index) -> Iterator[Expr]:
             x, (entry, mass) = variable(algebra, ENDLESS), scene.entry_of(p)
             spread = own if mass.atoms else rest * q
             f = replaced(algebra, smooth + spread, {entry.atoms[0]: single(x) * mass})
-            if at not in (slope := replaced(algebra, derivative(algebra, f, x), {x: q})).free:
+            slope = replaced(algebra, derivative(algebra, f, x), {x: q})
+            if at in slope.free:  # A positive sum may cancel against a divisor.
+                number, factors = algebra.factors(slope)
+                slope = Expr.product([(each.atom, each.power) for each in factors], number)
+            if at not in slope.free:
                 yield spread - slope * (p - q)
     for (p, q), (_, c) in product(permutations(used, 2), body - smooth if rest.names else ()):
         yield rest * q + (p - q) * size_of(c)  # At a kink, the slope of either side will do.
