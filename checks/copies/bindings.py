@@ -31,10 +31,12 @@ class Bindings:
                     called = getattr(holder, "name", "") if node.name == "__init__" else node.name
                     self._functions[called].append(node)
         self._globals = {n for x in ast.walk(module) if isinstance(x, ast.Global) for n in x.names}
+        self._changes: list[tuple[str, ast.expr, Scope]] = []  # Those that are made in place.
         pending: list[tuple[ast.AST, Scope, bool]] = [(module, (), False)]
         for node, scope, is_class in pending:
             inner = self._visit(node, scope, is_class)
             pending += [(child, *inner) for child in ast.iter_child_nodes(node)]
+        self._follow_changes()
 
     def slot(self, name: str, scope: Scope) -> Slot:
         slots = (Slot(name, function) for function in reversed(scope))
@@ -56,11 +58,18 @@ class Bindings:
                 | ast.NamedExpr(target, value)
                 | ast.For(target, value)
                 | ast.comprehension(target, value)
-                | ast.Expr(ast.Call(ast.Attribute(target)) as value)  # Such as `x.append(y)`.
             ):
                 self._bind(target, value, scope, is_class)
+            case ast.Expr(ast.Call(_, [_, ast.Constant(str(name)), value]) as call) if (
+                "setattr" in last_name(call.func)
+            ):
+                self.values[Slot(name, FIELD)].append((value, scope))
+            case ast.Expr(ast.Call(function, arguments) as call) if last_name(function) != "print":
+                # It is there to change something, as `x.append(y)` and `normalise(x)` are.
+                for changed in (getattr(function, "value", None), *arguments[:1]):
+                    self._change(changed, call, scope)
             case ast.AugAssign(target, operation, value):
-                self._bind(target, ast.BinOp(target, operation, value), scope, is_class)
+                self._change(target, ast.BinOp(target, operation, value), scope)
             case ast.Call():
                 self._pass(node, scope)
         return scope, is_class
@@ -75,6 +84,8 @@ class Bindings:
         for parameter in (*_parameters(function), *given.kwonlyargs):
             slot = Slot(parameter.arg, function)
             self.values[slot].append((ast.Constant(None), scope))  # Anything may be passed.
+            for call in getattr(function, "decorator_list", ()):  # Such as pytest's parametrize.
+                self.values[slot] += [(each, scope) for each in getattr(call, "args", ())]
             if default := defaults.get(parameter.arg):
                 self.defaults[slot] = default
                 self.values[slot].append((default, scope))
@@ -87,7 +98,9 @@ class Bindings:
             case ast.Tuple(targets) | ast.List(targets), _:
                 for each in targets:
                     self._bind(each, value, scope, is_class)
-            case ast.Subscript(holder) | ast.Starred(holder), _:
+            case ast.Subscript(holder), _:
+                self._change(holder, value, scope)
+            case ast.Starred(holder), _:
                 self._bind(holder, value, scope, is_class)
             case ast.Attribute(attr=name), _:
                 self.values[Slot(name, FIELD)].append((value, scope))
@@ -108,7 +121,26 @@ class Bindings:
         for name, value in (*((called, x) for x in call.args), *by_name):
             self.values[Slot(name, FIELD)].append((value, scope))
             if name == "out":
-                self._bind(value, call, scope, is_class=False)
+                self._change(value, call, scope)
+
+    def _change(self, target: ast.expr | None, value: ast.expr, scope: Scope) -> None:
+        if isinstance(target, ast.Subscript):
+            self._change(target.value, value, scope)
+        elif isinstance(target, ast.Attribute):
+            self.values[Slot(target.attr, FIELD)].append((value, scope))
+        elif isinstance(target, ast.Name):
+            self._changes.append((target.id, value, scope))
+
+    def _follow_changes(self) -> None:
+        """At the top of a file, a change also reaches what its variable is a view of."""
+        for name, value, scope in self._changes:
+            earlier = self.values[self.slot(name, scope)]
+            for source, _ in [] if scope else list(earlier):
+                while isinstance(source, ast.Subscript):
+                    source = source.value
+                if isinstance(source, ast.Name):
+                    self.values[Slot(source.id, MODULE)].append((value, scope))
+            earlier.append((value, scope))
 
 
 @lru_cache(maxsize=64)

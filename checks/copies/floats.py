@@ -1,16 +1,23 @@
 """The floats of a user's code as our numbers: exact where they certainly are, or else enclosed."""
 
+import gc
 import math
+import sys
+from collections.abc import Callable
+from enum import EnumType
+from inspect import ismodule
+from itertools import count
 from typing import Any, cast
 
 import numpy as np
 
-from headproof.checks.copies.origins import UNSEEN, Origin, Source
+from headproof.checks.copies.origins import Origin, Source
 from headproof.checks.libraries.arrays import Numbers, StandIn, is_tensor, lifted, without_tensors
 from headproof.theory.terms.constants import Enclosure, read_constant
 
-# What underflow and saturation give, so that these prove nothing by being typed as well.
+# What underflow and saturation give. These count as exact only where they are seen to be.
 _ENDS = (0, 1, -1)
+_DEEPEST_HOLDER = 3
 
 
 class FloatReader:
@@ -18,24 +25,20 @@ class FloatReader:
         self.numbers = numbers
         self.met: set[float] = set()
         self.rounded_short: set[float] = set()  # Sizes that typed arithmetic was rounded to.
+        self.owner = ""  # Tells this code's unknown numbers from those of other code.
+        self._unknowns = count()
 
-    def read(self, value: Any, origin: Origin = UNSEEN) -> Any:
+    def read(self, value: Any, origin: Origin) -> Any:
         """A float, or an array or a tensor of them, from outside a function's own code."""
-        # Only Python's own float can be the one that was typed.
-        typed = origin.difference(_ENDS) if type(value) is float else UNSEEN
-
-        def is_doubted(number: float) -> bool:
-            is_calculated = Source.ROUNDED in origin and number not in typed
-            is_suspect = (is_calculated or abs(number) in self.rounded_short) and math.isfinite(
-                number
-            )
-            return is_suspect and not isinstance(read_constant(number), Enclosure)
+        is_doubted = self._doubts(origin, may_be_typed=type(value) is float)
 
         def entries(part: Any) -> Any:
             if np.ndim(part):
                 return [*map(entries, part)]
-            meant = Enclosure.around(float(part)) if is_doubted(part) else None
-            return self.numbers.constant(part, meant)
+            if not is_doubted(part):
+                return self.numbers.constant(part)
+            source = f"{self.owner} {next(self._unknowns)}"
+            return self.numbers.constant(part, Enclosure.around(float(part), source))
 
         if isinstance(value, float):
             self.met.add(value)
@@ -47,6 +50,34 @@ class FloatReader:
         if not any(map(is_doubted, np.unique(floats))):
             return self.numbers.constant(value)
         return self.numbers.lift(entries(floats[()])).passing_for(is_tensor(value))
+
+    def doubts_any_in(self, holder: Any, origin: Origin) -> bool:
+        """For an object that is not copied, such as a set. Its floats are read as they look."""
+        is_doubted = self._doubts(origin, may_be_typed=True)
+        held = list(holder) if isinstance(holder, EnumType) else [holder]
+        for _ in range(_DEEPEST_HOLDER):
+            held = gc.get_referents(*(x for x in held if not callable(x) and not ismodule(x)))
+            if any(isinstance(each, float) and is_doubted(each) for each in held):
+                return True
+        return False
+
+    def _doubts(self, origin: Origin, may_be_typed: bool) -> Callable[[Any], bool]:
+        """Whether a float looks exact, and may not be."""
+        shown = (x for x in origin if isinstance(x, int | float) and abs(x) < sys.float_info.max)
+        typed = {read_constant(float(x)) for x in shown}
+
+        def is_doubted(number: Any) -> bool:
+            if not math.isfinite(number) or isinstance(looks := read_constant(number), Enclosure):
+                return False
+            if abs(number) in self.rounded_short:
+                return True
+            if Source.ROUNDED in origin:
+                return not may_be_typed or number in _ENDS or looks not in typed
+            if looks in typed or Source.TRUSTED in origin:
+                return False
+            return number in _ENDS or Source.UNSEEN not in origin
+
+        return is_doubted
 
 
 def as_a_literal(number: Any, value: float) -> StandIn:

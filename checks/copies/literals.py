@@ -9,7 +9,6 @@ import linecache
 import math
 import operator
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -25,27 +24,41 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
 _LARGEST_EXPONENT = 1100
+_LAST_PLACE = 255  # That an instruction can name in its one byte.
 _NO_NUMBER = (KeyError, TypeError, ValueError, ArithmeticError, RecursionError)
 
 
-def meanings(code: CodeType) -> dict[int, Fraction | Enclosure]:
-    """What each finite float among the code's constants stands for, by its place there."""
-    found: dict[int, set[Fraction | Enclosure]] = defaultdict(set)
-    if any(isinstance(value, float) for value in code.co_consts):
-        linecache.checkcache(code.co_filename)
-        for step in dis.get_instructions(code):
-            value = step.argval
-            if step.opcode in dis.hasconst and isinstance(value, float) and math.isfinite(value):
-                found[step.arg or 0].add(_meaning(value, _source(code, step.positions)))
-    # Python keeps one float for `1.0` and `1 - 1e-20`, so that it must stand for both.
-    return {
-        place: each.pop() if len(each) == 1 else Enclosure.around(code.co_consts[place])
-        for place, each in found.items()
-    }
+def meanings(code: CodeType) -> tuple[CodeType, dict[int, Fraction | Enclosure | None]]:
+    """What each finite float among the code's constants stands for, by its place there.
+
+    Python keeps one float for `1.0` and `1 - 1e-20`, so the code is given a place for each meaning.
+    None is for a float that has several, in code that has no room for more places.
+    """
+    found: dict[int, Fraction | Enclosure | None] = {}
+    places: dict[tuple[int, Fraction | Enclosure], int] = {}
+    if not any(isinstance(value, float) for value in code.co_consts):
+        return code, found
+    linecache.checkcache(code.co_filename)
+    constants, steps = list(code.co_consts), bytearray(code.co_code)
+    for step in dis.get_instructions(code):
+        value, place = step.argval, step.arg or 0
+        if step.opcode in dis.hasconst and isinstance(value, float) and math.isfinite(value):
+            meant = _meaning(value, _source(code, step.positions))
+            if found.setdefault(place, meant) == meant:
+                continue
+            if len(constants) > _LAST_PLACE:
+                found[place] = None
+                continue
+            if (own := places.setdefault((place, meant), len(constants))) == len(constants):
+                constants.append(value)
+            found[own], steps[step.offset + 1] = meant, own
+    return code.replace(co_code=bytes(steps), co_consts=tuple(constants)), found
 
 
 def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
@@ -101,7 +114,12 @@ def _meaning(value: float, source: str) -> Fraction | Enclosure:
         typed = ast.parse(source, mode="eval").body
         if _in_floats(typed, {}) == value:  # Or else the file has been edited.
             exact = _exactly(typed, source.encode().splitlines(), {})
-            return Enclosure.around(value) if exact is None else exact
+            if exact is not None:
+                return exact
+            # A sum may have lost a small term, and a short float may be anything near it.
+            is_sum = any(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(typed))
+            is_plain = not is_sum and isinstance(read_constant(value), Enclosure)
+            return Enclosure.around(value, "" if is_plain else "".join(source.split()))
     return read_constant(value)
 
 

@@ -13,7 +13,9 @@ from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections import OrderedDict
 from collections.abc import Callable
-from functools import partial
+from dataclasses import fields, is_dataclass
+from enum import EnumType
+from functools import cached_property, partial
 from itertools import starmap
 from types import (
     CellType,
@@ -43,14 +45,17 @@ from headproof.checks.copies.library_calls import (
     package,
 )
 from headproof.checks.copies.literals import meanings, rounded_short
-from headproof.checks.copies.origins import Origin, Origins, Source
+from headproof.checks.copies.origins import ROUNDED, TRUSTED, UNSEEN, Origin, Origins
 from headproof.checks.libraries.arrays import Numbers, StandIn
 from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
 
 # Code from these is never copied: each function has a stand-in, or is called as it is.
 _LIBRARIES = frozenset({"numpy", "torch", "flint", "numba", *sys.stdlib_module_names})
+_READ_AS_SOURCE = ("headproof", "scipy", "sklearn")  # Copied, and yet not the user's.
 _NUMERIC_LIBRARIES = ("numpy", "scipy", "torch", "math")
+
+_FindOrigin = Callable[[], Origin]
 
 
 class Copyable(ABC):
@@ -71,42 +76,36 @@ class Mirror:
         self._scopes: dict[int, _Scope] = {}
         self._classes: dict[int, type] = {}  # The original of each copied class.
 
-    def copy(self, value: Any) -> Any:
+    def copy(self, value: Any, origin: _FindOrigin = lambda: TRUSTED) -> Any:
+        """`origin` says where the floats in it come from."""
         if type(value) is int:
             self.whole_numbers.add(value)
             return Whole(value)
         if value is None or isinstance(value, int | str | StandIn):
             return value
+        if isinstance(value, float):  # Python has one object for equal floats of any origin.
+            if math.isinf(value) and origin() & (ROUNDED | TRUSTED) == ROUNDED:
+                return Forbidden(self, value)  # It may have overflowed.
+            return self._floats.read(value, origin())
         if id(value) not in self._copies:
             self._remember(value, value)  # A cycle meets the original, which is safe.
-            self._remember(value, self._new_copy(value))
+            self._remember(value, self._new_copy(value, origin))
         return self._copies[id(value)][1]
 
-    def copy_from(self, value: Any, origin: Callable[[], Origin]) -> Any:
-        """A copy in which the floats that a calculation may have rounded are enclosures."""
-        is_container = type(value) in (list, tuple, dict)
-        if not (is_container or holds_floats(value)) or Source.ROUNDED not in origin():
-            return self.copy(value)
-        if isinstance(value, dict):
-            self.whole_numbers.update(key for key in value if type(key) is int)
-            return {key: self.copy_from(item, origin) for key, item in value.items()}
-        if is_container:
-            return type(value)(self.copy_from(item, origin) for item in value)
-        return self._floats.read(value, origin())
-
-    def _copied_fields(self, fields: dict[str, Any], holder: type) -> dict[str, Any]:
+    def _copied_fields(self, held: dict[str, Any], holder: type) -> dict[str, Any]:
         def origin(name: str) -> Origin:
-            files = [scope.origins for scope in self._scopes.values()]
-            return Origin().union(*(x.of_field(n) for x in files for n in (name, holder.__name__)))
+            files = [scope.origins for scope in self._scopes.values() if scope.origins.has_source]
+            found = (file.of_field(each) for file in files for each in (name, holder.__name__))
+            return Origin().union(*found) or TRUSTED
 
-        return {name: self.copy_from(x, partial(origin, name)) for name, x in fields.items()}
+        return {name: self.copy(item, partial(origin, name)) for name, item in held.items()}
 
     def _remember(self, value: Any, twin: Any) -> None:
         self._copies[id(value)] = value, twin  # Holding the original keeps its id unique.
 
-    def _new_copy(self, value: Any) -> Any:
+    def _new_copy(self, value: Any, origin: _FindOrigin) -> Any:
         if holds_floats(value):
-            return self._floats.read(value)
+            return self._floats.read(value, origin())
         if isinstance(value, Copyable):
             return value.copied_by(self)
         if isinstance(value, set | frozenset):
@@ -114,19 +113,30 @@ class Mirror:
         if isinstance(value, ModuleType | Dissimilarity):
             return _Attributes(self, value)
         if type(value) in (list, tuple):
-            return type(value)(map(self.copy, value))
+            return type(value)(self.copy(item, origin) for item in value)
+        if isinstance(value, tuple) and _is_users(type(value)) and hasattr(value, "_asdict"):
+            items = self._copied_fields(value._asdict(), type(value))
+            return tuple.__new__(self.copy(type(value)), items.values())
         if type(value) in (dict, OrderedDict, MappingProxyType):
             self.whole_numbers.update(key for key in value if type(key) is int)
-            return type(value)({key: self.copy(item) for key, item in value.items()})
+            if self._floats.doubts_any_in([x for x in value if isinstance(x, float)], origin()):
+                return Forbidden(self, value)
+            return type(value)({key: self.copy(item, origin) for key, item in value.items()})
         if isinstance(value, staticmethod | classmethod):
             return type(value)(self.copy(value.__func__))
         if isinstance(value, property):
             return property(self.copy(value.fget), self.copy(value.fset))
+        if isinstance(value, cached_property):
+            return property(self.copy(value.func))
+        if isinstance(value, EnumType) and self._floats.doubts_any_in(value, UNSEEN):
+            return Forbidden(self, value)
         if callable(value) or value is np.r_:
             return self._callable(value)
         holds_settings = isinstance(value, SimpleNamespace | Namespace) or _is_users(type(value))
-        if holds_settings and hasattr(value, "__dict__"):
+        if holds_settings and (hasattr(value, "__dict__") or is_dataclass(value)):
             return self._instance(value)
+        if self._floats.doubts_any_in(value, origin()):
+            return Forbidden(self, value)
         return self._as_it_is(value)
 
     def _as_it_is(self, value: Any) -> Any:
@@ -165,7 +175,7 @@ class Mirror:
                 return partial(self._dispatching, value)
             return value if inspect.isgeneratorfunction(wrapped) else self.copy(wrapped)
         is_numeric = package(getattr(value, "__module__", None)) in _NUMERIC_LIBRARIES
-        if is_numeric and self.numbers.allows(value):
+        if (is_numeric or isinstance(value, np.ufunc)) and self.numbers.allows(value):
             return LibraryFunction(self, value, None)
         return self._as_it_is(value)
 
@@ -176,9 +186,10 @@ class Mirror:
     def _function(self, function: FunctionType) -> Any:
         original = function.__globals__
         if id(original) not in self._scopes:
-            is_users = package(function.__module__) not in ("headproof", "scipy", "sklearn")
+            is_users = package(function.__module__) not in _READ_AS_SOURCE
             path = function.__code__.co_filename if is_users else ""
             self._scopes[id(original)] = _Scope(self, original, path)
+            self._floats.owner = self._floats.owner or f"{path}:{function.__code__.co_firstlineno}"
             self._floats.rounded_short |= rounded_short(path, original)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         code, scope = function.__code__, self._scopes[id(original)]
@@ -186,7 +197,7 @@ class Mirror:
         self._remember(function, twin)
 
         def default(name: str, value: Any) -> Any:
-            return self.copy_from(value, partial(scope.origins.of_default, code, name))
+            return self.copy(value, partial(scope.origins.of_default, code, name))
 
         if by_place := function.__defaults__:
             parameters = code.co_varnames[: code.co_argcount][-len(by_place) :]
@@ -200,18 +211,20 @@ class Mirror:
                 contents = source.cell_contents
                 origin = partial(scope.origins.of_closure, code, name)
                 cell.cell_contents = (
-                    contents if name == "__class__" else self.copy_from(contents, origin)
+                    contents if name == "__class__" else self.copy(contents, origin)
                 )
         if package(function.__module__) == "scipy" and not function.__name__.startswith("_"):
             return CopiedLibraryFunction(self, function, twin)
         return twin
 
     def _code(self, code: CodeType) -> CodeType:
-        meant = meanings(code)
+        code, meant = meanings(code)
 
         def constant(place: int, value: Any) -> Any:
             if place in meant:
                 self.constants.add(value)
+                if meant[place] is None:
+                    return Forbidden(self, value)
                 return self.numbers.constant(value, meant[place])
             return self._code(value) if isinstance(value, CodeType) else self.copy(value)
 
@@ -227,6 +240,8 @@ class Mirror:
             (name, member)
             for name, member in members.items()
             if not name.startswith("__") or name in ("__call__", "__init__", "__post_init__")
+            if isinstance(member, property) or not inspect.isdatadescriptor(member)
+            if name not in ("_make", "_replace", "_asdict")
         ]
         # Methods go first, since their file says where the numbers come from.
         copied = self._copied_fields(dict(sorted(kept, key=lambda x: not callable(x[1]))), cls)
@@ -244,7 +259,12 @@ class Mirror:
         if twin is instance:
             return self._as_it_is(instance)
         self._remember(instance, twin)
-        vars(twin).update(self._copied_fields(vars(instance), type(instance)))
+        if hasattr(instance, "__dict__"):
+            vars(twin).update(self._copied_fields(vars(instance), type(instance)))
+        else:
+            slots = {each.name: getattr(instance, each.name) for each in fields(instance)}
+            for name, value in self._copied_fields(slots, type(instance)).items():
+                object.__setattr__(twin, name, value)
         return twin
 
     def imported(self, *arguments: Any, **options: Any) -> Any:
@@ -273,7 +293,7 @@ class _Scope(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         holder = self.original if name in self.original else vars(builtins)
         value = holder[name]
-        self[name] = self.mirror.copy_from(value, partial(self.origins.of_global, name))
+        self[name] = self.mirror.copy(value, partial(self.origins.of_global, name))
         is_finite = isinstance(value, float) and math.isfinite(value)
         if is_finite and (again := definition(name, self.path, self.original)):
             self[name] = as_a_literal(self.mirror.copy(again)(), value)
@@ -287,7 +307,9 @@ class _Attributes:
         self.__mirror, self.__original = mirror, original
 
     def __getattr__(self, name: str) -> Any:
-        return self.__mirror.copy(getattr(self.__original, name))
+        place = package(getattr(self.__original, "__name__", "headproof"))
+        origin = TRUSTED if place in (*_LIBRARIES, *_READ_AS_SOURCE) else UNSEEN
+        return self.__mirror.copy(getattr(self.__original, name), lambda: origin)
 
     def __call__(self, p: Any, q: Any) -> Any:
         return self.formula(p, q)

@@ -6,12 +6,15 @@ to find out: what a calculation made is taken to be rounded, unless its steps ar
 
 import ast
 import linecache
+import math
 import sys
 from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import product
 from types import CodeType, FunctionType
 from typing import Any
+
+import numpy as np
 
 from headproof.checks.copies.bindings import FIELD, MODULE, Scope, Slot, bindings_in, last_name
 from headproof.checks.copies.definitions import named
@@ -21,12 +24,13 @@ from headproof.checks.copies.literals import parsed, unrounded
 
 class Source(Enum):
     ROUNDED = auto()
-    UNSEEN = auto()  # Such as an import, a setting that is read, or a count.
+    UNSEEN = auto()  # Such as an import.
+    TRUSTED = auto()  # A count, a setting that is read, or code that has no source.
 
 
 # Its floats are what they look like. A slot stands for its own earlier values.
 Origin = frozenset[float | Source | Slot]
-ROUNDED, UNSEEN = Origin({Source.ROUNDED}), Origin({Source.UNSEEN})
+ROUNDED, UNSEEN, TRUSTED = (Origin({source}) for source in Source)
 
 _NOT_CALCULATING = sys.stdlib_module_names - {"builtins", "cmath", "math", "statistics"}
 _HOLD_OR_PICK = """array asarray tensor as_tensor from_numpy Tensor Parameter full float float32
@@ -40,8 +44,9 @@ _MOST_PAIRS = 400
 
 class Origins:
     def __init__(self, path: str, names: dict[str, Any]) -> None:
-        self._bindings = bindings_in(parsed("".join(linecache.getlines(path))))
-        self._names = names
+        module = parsed("".join(linecache.getlines(path)))
+        self.has_source, self._bindings = bool(module.body), bindings_in(module)
+        self._path, self._names = path, names
         self._known: dict[Slot, Origin] = {}
 
     def of_global(self, name: str) -> Origin:
@@ -52,13 +57,18 @@ class Origins:
 
     def of_closure(self, code: CodeType, name: str) -> Origin:
         slots = (self._bindings.slot(name, scope[:-1]) for scope in self._scopes(code))
-        return Origin().union(*map(self._of_slot, slots))
+        return Origin().union(*map(self._of_slot, slots)) or self._unseen
 
     def of_default(self, code: CodeType, name: str) -> Origin:
-        found = (
-            (self._bindings.defaults.get(Slot(name, x[-1])), x[:-1]) for x in self._scopes(code)
-        )
-        return Origin().union(*(self._of(default, scope) for default, scope in found if default))
+        if code.co_filename != self._path:  # A dataclass wrote it.
+            return self.of_field(name)
+        defaults = self._bindings.defaults
+        found = ((defaults.get(Slot(name, scope[-1])), scope[:-1]) for scope in self._scopes(code))
+        return Origin().union(*(self._of(x, scope) for x, scope in found if x)) or self._unseen
+
+    @property
+    def _unseen(self) -> Origin:
+        return UNSEEN if self.has_source else TRUSTED
 
     def _scopes(self, code: CodeType) -> list[Scope]:
         return self._bindings.scopes.get(code.co_firstlineno, [])
@@ -67,7 +77,7 @@ class Origins:
         if slot not in self._known:
             self._known[slot] = Origin({slot})
             found = [self._of(*each) for each in self._bindings.values.get(slot, ())]
-            origin = Origin().union(*found) - {slot} or UNSEEN
+            origin = Origin().union(*found) - {slot} or self._unseen
             self._known[slot] = Origin(Source.ROUNDED if type(x) is Slot else x for x in origin)
         return self._known[slot]
 
@@ -79,12 +89,16 @@ class Origins:
                 return UNSEEN
             case ast.Name(name):
                 return self._of_slot(self._bindings.slot(name, scope))
+            case ast.Attribute(holder) if any(named(holder, self._names) is x for x in (math, np)):
+                return TRUSTED if isinstance(named(node, self._names), float) else Origin()
             case ast.Attribute(holder, name):
                 return self.of_field(name) | self._of(holder, scope)
             case ast.Subscript(holder):
                 return self._of(holder, scope)
             case ast.UnaryOp(ast.USub(), operand):
                 return _stepped(Origin({0}), ast.Sub(), self._of(operand, scope), is_safe=True)
+            case ast.BinOp(ast.List() | ast.Tuple(), ast.Add() | ast.Mult()):
+                pass  # It joins or repeats lists.
             case ast.BinOp(left, operation, right):
                 # A product looks short though it is rounded only by a rare chance, or by underflow.
                 is_safe = isinstance(operation, ast.Mult | ast.Div)
@@ -107,7 +121,7 @@ class Origins:
         if name in _HOLD_OR_PICK.split() and not is_users:
             return self._of_all(parts, scope)
         if name in _COUNT_OR_READ.split() and not is_users:
-            return UNSEEN
+            return TRUSTED
         # A call that cannot be looked up may calculate.
         if (
             isinstance(called, type)
@@ -122,7 +136,9 @@ def _stepped(left: Origin, operation: ast.operator, right: Origin, is_safe: bool
 
     def step(a: Any, b: Any) -> float | Source:
         if others := {each for each in (a, b) if not isinstance(each, int | float)}:
-            return Source.UNSEEN if is_safe and others == UNSEEN else Source.ROUNDED
+            if not is_safe or not others <= UNSEEN | TRUSTED:
+                return Source.ROUNDED
+            return Source.TRUSTED if others == TRUSTED else Source.UNSEEN
         exact = unrounded(a, operation, b)
         return Source.ROUNDED if exact is None else exact
 

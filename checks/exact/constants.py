@@ -21,7 +21,7 @@ def constant(number: float | np.floating | Fraction | Enclosure) -> Real:
         return rational(number)
     if isinstance(number, Enclosure):
         size = Enclosure.around(abs(number.value))
-        ball = Ball(rounded_ball(size), ("constant", size.value))
+        ball = Ball(rounded_ball(size), ("constant", size.value, number.source))
         return negative(ball) if number.value < 0 else ball
     return constant(read_constant(number)) if math.isfinite(number) else float(number)
 

@@ -36,6 +36,11 @@ _MOST_WORK = 3_000_000
 _WORK_OF_A_CALL = 4
 # How far a factorisation in floats is taken to be from the true one, over its largest entry.
 _ERROR_OF_A_LIBRARY = 2.0**-34
+# The rounding of an argument can move the results of these by far more.
+_JUMPING = "fmod remainder modf frexp divmod nextafter spacing ulp"
+# These count or arrange, so that a result that looks exact is.
+_ARRANGING = """toeplitz circulant hankel hadamard pascal block_diag tri diagflat block resize
+    comb perm factorial binom bincount indices"""
 # On truth values, the libraries take a sum to mean "or".
 _OTHERWISE_ON_MASKS = (".add", ".add.outer", "dot", ".matmul", ".inner", ".diff", ".convolve")
 _PLAIN = int | float | str | slice | range | type | np.ndarray | np.generic | np.dtype | Fraction
@@ -129,8 +134,10 @@ class ExactNumbers(Numbers):
         given = [*arguments, *options.values()]
         if not self._is_fixed(given) or "out" in options or not any(map(_is_ours, given)):
             return NotImplemented
+        if (name := getattr(function, "__name__", "")) in _JUMPING.split():
+            raise CannotEvaluate(f"it calls {name}, which has no exact version")
         result = function(*_floats(arguments), **{key: _floats(x) for key, x in options.items()})
-        return NotImplemented if result is None else _rounded(result)
+        return NotImplemented if result is None else _rounded(result, name in _ARRANGING.split())
 
     def _by_name_in_floats(
         self,
@@ -209,10 +216,11 @@ def _floats(value: Any) -> Any:
     return array if array.ndim else array.item()
 
 
-def _rounded(result: Any) -> Any:
-    """Entries that are all short are exact. Otherwise the error is relative to the largest."""
+def _rounded(result: Any, may_be_exact: bool) -> Any:
+    """The error is relative to the largest entry."""
     if isinstance(result, tuple):
-        return getattr(type(result), "_make", type(result))(list(map(_rounded, result)))
+        parts = [_rounded(part, may_be_exact) for part in result]
+        return getattr(type(result), "_make", type(result))(parts)
     floats = without_tensors(result)
     if not isinstance(floats, float | np.ndarray | np.floating):
         return result
@@ -220,9 +228,12 @@ def _rounded(result: Any) -> Any:
     if floats.dtype != np.float64 or not np.isfinite(floats).all():
         return result
     entries = entries_of(floats)
-    if any(isinstance(read_constant(x), Enclosure) for x in floats.flat):
-        radius = float(np.abs(floats).max()) * _ERROR_OF_A_LIBRARY
-        entries[floats != 0] = [
-            Ball(arb(x, radius), ("computed", x, radius)) for x in floats[floats != 0].tolist()
+    is_long = [isinstance(read_constant(x), Enclosure) for x in floats.flat]
+    if any(is_long) or not may_be_exact:
+        radius = float(np.abs(floats).max(initial=0) or 1) * _ERROR_OF_A_LIBRARY
+        # Equal long floats are one number. Any number may have been rounded to a short one.
+        entries.flat[:] = [
+            Ball(arb(x, radius), ("computed", x, radius) if long else object())
+            for x, long in zip(floats.ravel().tolist(), is_long, strict=True)
         ]
     return (Tensor if is_tensor(result) else Array)(entries, is_fixed=True)

@@ -4,6 +4,7 @@ Every operation on one goes through `call`, which looks its name up for the `Num
 NumPy's own object arrays would not do: they turn their entries into floats in silence.
 """
 
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ import numpy as np
 from headproof.checks.libraries.integer_arrays import CONVERTING, gives_floats, may_be_integer
 from headproof.checks.libraries.shared_memory import is_ambiguous, may_share
 from headproof.theory.terms import Quantity
-from headproof.theory.terms.constants import Enclosure
+from headproof.theory.terms.constants import Enclosure, read_constant
 
 Operation = Callable[..., Any]
 
@@ -199,12 +200,19 @@ def _operator(name: str, *, reflected: bool = False) -> Operation:
 
 
 def _equality(name: str, if_same: bool) -> Operation:
-    """A constant equals itself, as in `base == np.e`, whatever number it stands for."""
+    """A long constant equals itself, as in `base == np.e`, whatever number it stands for."""
     compare = _operator(name)
 
     def method(self: "StandIn", other: Any) -> Any:
-        is_a_constant = isinstance(other, StandIn) and other.literal is not None
-        return if_same if is_a_constant and self.literal == other.literal else compare(self, other)
+        number = self.literal
+        is_same = isinstance(other, StandIn) and number == other.literal
+        if (
+            is_same
+            and number
+            and (math.isinf(number) or isinstance(read_constant(number), Enclosure))
+        ):
+            return if_same
+        return compare(self, other)
 
     return method
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import partial, reduce
 from typing import Any
 
@@ -12,7 +13,9 @@ from headproof.checks.libraries.arrays import Operation, StandIn, call, lifted, 
 
 def _float(value: Any = 0) -> Any:
     if isinstance(value, str):
-        value = float(value)
+        value, typed = float(value), Decimal(value)
+        if typed.is_finite() and typed != Decimal(repr(value)):
+            raise numbers_in_use().refusal("it reads a number from text, and no float holds it")
     if isinstance(value, float) and math.isinf(value):
         return value
     number = call("astype", lifted(value).item(), "float64")

@@ -108,8 +108,8 @@ def _softmax(tensor: Any, dim: int | None = None, _stacklevel: int = 0) -> Any:
     return softmax(tensor, -1 if dim is None else dim)
 
 
-def normalize(tensor: Any, p: Any = 2, dim: int = 1, eps: Any = 1e-12, out: None = None) -> Any:
-    return tensor / np.maximum(norm(tensor, p, dim, keepdim=True), eps)
+def normalize(tensor: Any, p: Any = 2, dim: int = 1, eps: Any = 1e-12, out: Any = None) -> Any:
+    return np.divide(lifted(tensor), np.maximum(norm(tensor, p, dim, keepdim=True), eps), out=out)
 
 
 def _cosine_similarity(x1: Any, x2: Any, dim: int = 1, eps: Any = 1e-8) -> Any:

@@ -183,7 +183,7 @@ class Examiner:
 
     def evidence(self, suspect: Suspect) -> str:
         values = describe_inputs(normalised(self.claim.inputs, suspect.weights))
-        if suspect.margin.needs_a_tie:
+        if suspect.margin.needs_a_tie or not suspect.margin.excess:
             return f"in floats the sides are {abs(suspect.margin.excess):.3g} apart at {values}"
         return f"in floats it fails by {suspect.margin.excess:.3g} at {values}"
 

@@ -29,14 +29,18 @@ _LIMITS_OF_FLOATS = {
 
 
 class Enclosure(NamedTuple):
-    """One unknown number between `low` and `high`, which was rounded to `value`."""
+    """One unknown number between `low` and `high`, which was rounded to `value`.
+
+    Equal floats stand for the same number, unless their `source` tells them apart.
+    """
 
     value: float
     low: Fraction
     high: Fraction
+    source: str = ""
 
     @classmethod
-    def around(cls, value: float) -> "Enclosure":
+    def around(cls, value: float, source: str = "") -> "Enclosure":
         # A float32 is still one after `.item()`, so the precision is read from the value.
         is_single = 1e-38 < abs(value) < 1e38 and float(np.float32(value)) == value
         radius = abs(Fraction(value)) * Fraction(
@@ -44,7 +48,7 @@ class Enclosure(NamedTuple):
         )
         if value % _UNIT_OF_CANCELLATION == 0:
             radius += Fraction(_ERROR_OF_CANCELLATION)
-        return cls(value, Fraction(value) - radius, Fraction(value) + radius)
+        return cls(value, Fraction(value) - radius, Fraction(value) + radius, source)
 
     @property
     def radius(self) -> Fraction:

@@ -3,14 +3,17 @@
 import pytest
 from flint import fmpq
 
+from headproof.checks import verify
+from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
-from headproof.theory import Property
+from headproof.theory import Property, Status
 from headproof.theory.terms import Op, ordered
 
 HEADER = """
 import json, math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from typing import NamedTuple
 import numpy as np, torch
 from scipy.special import expit, softmax
 from headproof.theory import Relation
@@ -32,6 +35,16 @@ WAYS = {
     "by place": "def f(k, p): return claim(k + 0 * p[0])\nrelation = partial(f, {})",
     "dataclass": "@dataclass\nclass C:\n    k: float\nS = C({})\n"
     "relation = lambda p: claim(S.k + 0 * p[0])",
+    "slots": "@dataclass(slots=True)\nclass C:\n    k: float\nS = C(k={})\n"
+    "relation = lambda p: claim(S.k + 0 * p[0])",
+    "named tuple": "class C(NamedTuple):\n    k: float\nS = C({})\n"
+    "relation = lambda p: claim(S.k + 0 * p[0])",
+    "alias": "def make(k): return lambda p: claim(k + 0 * p[0])\n[relation] = map(make, [{}])",
+    "setattr": "class C:\n    k = 1.0\nS = C()\nsetattr(S, 'k', {})\n"
+    "relation = lambda p: claim(S.k + 0 * p[0])",
+    "buffer": "class C(torch.nn.Module):\n    def __init__(self):\n        super().__init__()\n"
+    "        self.register_buffer('k', torch.tensor({}).double())\n"
+    "S = C()\nrelation = lambda p: claim(S.k.item() + 0 * p[0])",
     "object": "class C:\n    def __init__(self, x): self.k = x\n"
     "    def __call__(self, p): return claim(self.k + 0 * p[0])\nrelation = C({})",
     "class": "class C:\n    k = {}\n"
@@ -52,12 +65,16 @@ ROUNDED = [
 EXACT = ["0.5", "1 - 0.5", "float(np.ones(3)[0] / 2)", "json.loads('0.5')", "max(0.5, -1)"]
 
 
-def readings(source, folder):
-    """The number in exact evaluation, and whether the trace holds an enclosure."""
+def stated(source, folder):
     (folder / "mine.py").write_text(HEADER + source + "\n")
     scope = {"__name__": "mine"}
     exec(compile(HEADER + source, folder / "mine.py", "exec", dont_inherit=True), scope)
-    reading = Reading(Property("mine", "", scope["relation"]))
+    return Property("mine", "", scope["relation"])
+
+
+def readings(source, folder):
+    """The number in exact evaluation, and whether the trace holds an enclosure."""
+    reading = Reading(stated(source, folder))
     exact = reading.exactly({"p": [fmpq(1, 2), fmpq(1, 2)]}, 64).left.item()
     assert reading.trace.reason is None
     terms = ordered(reading.trace.formula.trace().sides)
@@ -84,6 +101,11 @@ def test_a_typed_number_stays_exact(way, number, tmp_path):
         "K = 1.0\nfor _ in range(2000): K /= 2",
         "def decay(t): return 0.5**t\nK = decay(2000)",
         "D = {'off': 0.0, 'k': math.exp(-800)}\nK = D['k']",
+        "K = np.float32(1 - 1e-9)",
+        "K = torch.tensor(0.500000001).item()",
+        "def scale(x): x /= x.sum()\nA = np.array([1.0, 1e-20])\nscale(A)\nK = A[0]",
+        "A = np.ones((2, 2))\nfor row in A: row -= 1e-20\nK = A[0, 0]",
+        "from math import tanh as f\nglobals()['K'] = f(30)",
         "A = np.ones(2)\nA -= 1e-20\nK = A[0]",
         "A = np.ones(2)\nA[0] = np.tanh(20)\nK = A[0]",
         "A = np.full(2, -800.0)\nnp.exp(A, out=A)\nK = A[0]",
@@ -108,3 +130,64 @@ def test_a_number_that_was_rounded_in_steps_is_an_enclosure(source, tmp_path):
 )
 def test_a_calculation_nearby_casts_no_doubt(source, tmp_path):
     assert readings(source, tmp_path) == (fmpq(1, 2), False)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def relation(p, k=1.0): return claim(k + 0 * p[0])",
+        "A = np.eye(2)\nprint(A)\nrelation = lambda p: claim(A[0, 0] + A[0, 1] * p[0])",
+        "class C(NamedTuple):\n    k: float = 1.0\nS = C()\n"
+        "relation = lambda p: claim(S.k + 0 * p[0])",
+        "np.seterr()\ndef relation(p, low=-np.inf): return claim(np.clip(p, low, 1)[0] * 2)",
+        "for k in np.linspace(0, 1, 3): relation = lambda p, k=k: claim(k + 0 * p[0])",
+    ],
+)
+def test_a_typed_one_stays_exact(source, tmp_path):
+    assert readings(source, tmp_path) == (1, False)
+
+
+# In each, the first number is below the second, and floats make them equal or worse.
+@pytest.mark.parametrize(
+    ("before", "less", "more"),
+    [
+        ("", "1 - 1e-20", "1.0"),
+        ("", "1 - 1e-20", "1 - 1e-30"),
+        ("", "0.0", "1e-400"),
+        ("", "2**0.5", "2**0.5 + 1e-20"),
+        ("", "1 - 2**-60.5", "1 - 2**-70.5"),
+        ("", "min((1 - 1e-20, 1.0))", "max((1 - 1e-20, 1.0))"),
+        ("", "9.5", "1 // 0.1"),
+        ("", "1 % 0.1", "0.05"),
+        ("", "math.fmod(1, 0.1)", "0.05"),
+        ("", "int(1 - 1e-20 in (1.0, 2.0))", "1"),
+        ("", "0", "float('1e-400')"),
+        ("", "0", "math.erfc(30)"),
+        ("from scipy.special import ndtr", "ndtr(10)", "ndtr(11)"),
+        ("A, B = math.tanh(30), math.tanh(40)", "A", "B"),
+        ("Z = np.exp(800)", "1 - 1 / Z", "1"),
+        ("S = {math.tanh(30)}", "max(S)", "1"),
+        ("S = {math.tanh(30): 0}", "max(S)", "1"),
+        ("from enum import Enum\nclass E(Enum):\n    A = math.tanh(30)", "E.A.value", "1"),
+        ("class C:\n    k = cached_property(lambda _: math.tanh(30))\nS = C()", "S.k", "1"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_floats_that_are_equal_by_rounding_are_not_one_number(before, less, more, tmp_path):
+    def claim(comparison):
+        sides = f"({less}) * p.sum(), '{comparison}', ({more}) * p.sum()"
+        return stated(f"{before}\nrelation = lambda p: Relation({sides})", tmp_path)
+
+    assert not prove_clause(Reading(claim(">=")))
+    assert verify(claim("<"), examples=1).verdict.status is not Status.REFUTED
+
+
+def test_typed_floats_that_python_merges_keep_their_own_values(tmp_path):
+    source = "relation = lambda p: Relation((1 - 1e-20) * p.sum(), '<', 1.0)"
+    assert verify(stated(source, tmp_path), examples=1).verdict.status is Status.PROVED
+
+
+def test_merged_floats_with_no_room_of_their_own_give_no_proof(tmp_path):
+    many = " + ".join(f"{k} * p[0]" for k in range(300))
+    source = f"relation = lambda p: Relation((1 - 1e-20) + 0 * ({many}), '>=', 1.0)"
+    assert not prove_clause(Reading(stated(source, tmp_path)))

@@ -179,6 +179,10 @@ def test_a_change_in_place_reaches_what_it_really_does_or_is_refused(derived, mo
         ("t = torch.tensor(p); t[0].add_(1); t[1] += 2; return t.sum()", 4),
         ("t = torch.tensor(p); a, b = float(t[0]), t[0].clone(); t[0] = 5; return a + b", 0.2),
         ("a = np.asarray(p, dtype=float); a += 1; return p.sum()", 4),
+        (
+            "t = 3 * torch.tensor(p); torch.nn.functional.normalize(t, 1, 0, out=t); return t[0]",
+            0.1,
+        ),
         ("a = p.sum(); b = a; b += 1; return a + b", 3),
         ("a = np.where(p[0] > 0, p[1], 0); a += 1; a *= 2; return a", 2.4),
         ("a = np.diag(p); a -= np.outer(p, p); return a.sum() + p[0]", 0.1),
