@@ -17,7 +17,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from headproof.theory.terms.constants import Enclosure, read_constant
+from headproof.theory.terms.constants import Enclosure, is_long, read_constant
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -118,7 +118,7 @@ def _meaning(value: float, source: str) -> Fraction | Enclosure:
                 return exact
             # A sum may have lost a small term, and a short float may be anything near it.
             is_sum = any(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(typed))
-            is_plain = not is_sum and isinstance(read_constant(value), Enclosure)
+            is_plain = not is_sum and is_long(value)
             return Enclosure.around(value, "" if is_plain else "".join(source.split()))
     return read_constant(value)
 

@@ -119,7 +119,8 @@ class Mirror:
             return tuple.__new__(self.copy(type(value)), items.values())
         if type(value) in (dict, OrderedDict, MappingProxyType):
             self.whole_numbers.update(key for key in value if type(key) is int)
-            if self._floats.doubts_any_in([x for x in value if isinstance(x, float)], origin()):
+            floats = [key for key in value if isinstance(key, float)]
+            if floats and self._floats.doubts_any_in(floats, origin()):
                 return Forbidden(self, value)
             return type(value)({key: self.copy(item, origin) for key, item in value.items()})
         if isinstance(value, staticmethod | classmethod):

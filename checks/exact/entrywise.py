@@ -108,6 +108,7 @@ def _astype(array: Array, name: str) -> Any:
 
 
 _orders = np.frompyfunc(reals.order, 2, 1)
+_erfs = _entrywise(_erf, 1)
 
 _BINARY: dict[str, Callable[[Real, Real], Real]] = {
     "add": reals.add,
@@ -143,7 +144,7 @@ OPERATIONS: dict[str, Operation] = {
     **{key: x for name, each in _BINARY.items() for key, x in _methods(name, each).items()},
     "numpy.add.reduce": _along(reals.total),
     "numpy.multiply.reduce": _along(lambda entries: reduce(reals.multiply, [reals.ONE, *entries])),
-    "scipy.special.erf": lambda x: _entrywise(_erf, 1)(x),
+    "scipy.special.erf": lambda x: _erfs(x),  # A second argument would be an output.
     "scipy.special.xlogy": _entrywise(_xlogy, 2),
     "scipy.special.rel_entr": _entrywise(_rel_entr, 2),
     "astype": _astype,

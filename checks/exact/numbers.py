@@ -23,11 +23,12 @@ from headproof.checks.libraries.arrays import (
     as_tensors,
     float_type,
     is_tensor,
+    on_each_part,
     without_tensors,
 )
 from headproof.checks.libraries.catalogue import COMPOSED
 from headproof.checks.libraries.whole_numbers import Whole
-from headproof.theory.terms.constants import Enclosure, read_constant
+from headproof.theory.terms.constants import Enclosure, is_long
 
 Result = TypeVar("Result")
 
@@ -100,9 +101,7 @@ class ExactNumbers(Numbers):
         is_fixed = self._is_fixed(operands)
         if name == "setitem" and arguments[0].is_fixed and not is_fixed:
             self._overwritten.append(arguments[0].entries)
-        self._has_singles |= name.startswith("torch.") or (
-            name == "astype" and "64" not in operands[1]
-        )
+        self._has_singles |= name.startswith("torch.")
         if name.endswith(_OTHERWISE_ON_MASKS) and all(map(_is_mask, arguments[:2] or operands[:1])):
             raise CannotEvaluate("it does arithmetic on truth values alone")
         if name not in self.operations:
@@ -115,19 +114,22 @@ class ExactNumbers(Numbers):
             result = self._by_name_in_floats(name, arguments, options, error)
         if name == "setitem":
             self._kin.spoil(arguments[0].entries)
+        elif name == "astype":
+            result = self._after_a_cast(result, *arguments)
         if isinstance(result, Array):
-            # A cast gives the array itself only if it has that type already.
-            if (
-                name == "astype"
-                and result.ndim
-                and (self._has_singles or is_fixed or not result.is_float)
-            ):
-                result = self.kept_apart(result, arguments[:1])
             result.is_fixed = is_fixed
             self._work_left -= result.entries.size + _WORK_OF_A_CALL
             if self._work_left < 0:
                 raise CannotEvaluate(f"on exact numbers it takes over {_MOST_WORK:,} operations")
         return result
+
+    def _after_a_cast(self, result: Any, source: Array, dtype: str) -> Any:
+        """A cast gives the array itself only if it has that type already."""
+        self._has_singles |= "64" not in dtype
+        if not isinstance(result, Array) or not result.ndim:
+            return result
+        may_be_a_copy = self._has_singles or self._is_fixed(source) or not result.is_float
+        return self.kept_apart(result, [source]) if may_be_a_copy else result
 
     def in_floats(self, function: Operation, arguments: Sequence[Any], options: Any) -> Any:
         """A constant may be built by any library call. Its result is then taken to be rounded."""
@@ -219,8 +221,7 @@ def _floats(value: Any) -> Any:
 def _rounded(result: Any, may_be_exact: bool) -> Any:
     """The error is relative to the largest entry."""
     if isinstance(result, tuple):
-        parts = [_rounded(part, may_be_exact) for part in result]
-        return getattr(type(result), "_make", type(result))(parts)
+        return on_each_part(lambda part: _rounded(part, may_be_exact), result)
     floats = without_tensors(result)
     if not isinstance(floats, float | np.ndarray | np.floating):
         return result
@@ -228,12 +229,11 @@ def _rounded(result: Any, may_be_exact: bool) -> Any:
     if floats.dtype != np.float64 or not np.isfinite(floats).all():
         return result
     entries = entries_of(floats)
-    is_long = [isinstance(read_constant(x), Enclosure) for x in floats.flat]
-    if any(is_long) or not may_be_exact:
+    if not may_be_exact or any(map(is_long, floats.flat)):
         radius = float(np.abs(floats).max(initial=0) or 1) * _ERROR_OF_A_LIBRARY
         # Equal long floats are one number. Any number may have been rounded to a short one.
         entries.flat[:] = [
-            Ball(arb(x, radius), ("computed", x, radius) if long else object())
-            for x, long in zip(floats.ravel().tolist(), is_long, strict=True)
+            Ball(arb(x, radius), ("computed", x, radius) if is_long(x) else object())
+            for x in floats.ravel().tolist()
         ]
     return (Tensor if is_tensor(result) else Array)(entries, is_fixed=True)

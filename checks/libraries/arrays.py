@@ -19,7 +19,7 @@ import numpy as np
 from headproof.checks.libraries.integer_arrays import CONVERTING, gives_floats, may_be_integer
 from headproof.checks.libraries.shared_memory import is_ambiguous, may_share
 from headproof.theory.terms import Quantity
-from headproof.theory.terms.constants import Enclosure, read_constant
+from headproof.theory.terms.constants import Enclosure, is_long
 
 Operation = Callable[..., Any]
 
@@ -143,7 +143,7 @@ def call(name: str, /, *arguments: Any, **options: Any) -> Any:
             part.typed(is_float).is_ambiguous = is_ambiguous(name, gives_tensors)
         return part
 
-    result = _each(finished, result)
+    result = on_each_part(finished, result)
     gives_tensors &= not name.startswith(_GIVE_NO_TENSORS)
     if dtype is not None:
         result = cast(as_tensors(result) if gives_tensors else result, dtype)
@@ -171,7 +171,8 @@ def _changeable(values: Sequence[Any]) -> list["StandIn"]:
     return [each for each in arrays if each.ndim or each.is_tensor or each.is_ambiguous]
 
 
-def _each(function: Operation, result: Any) -> Any:
+def on_each_part(function: Operation, result: Any) -> Any:
+    """Of a call's result, which may be a list or a tuple, with or without names."""
     if isinstance(result, list | tuple):
         return getattr(type(result), "_make", type(result))(list(map(function, result)))
     return function(result)
@@ -206,11 +207,7 @@ def _equality(name: str, if_same: bool) -> Operation:
     def method(self: "StandIn", other: Any) -> Any:
         number = self.literal
         is_same = isinstance(other, StandIn) and number == other.literal
-        if (
-            is_same
-            and number
-            and (math.isinf(number) or isinstance(read_constant(number), Enclosure))
-        ):
+        if number and is_same and (math.isinf(number) or is_long(number)):
             return if_same
         return compare(self, other)
 
@@ -397,4 +394,4 @@ def as_tensors(value: Any) -> Any:
         return value.passing_for(True)
     if isinstance(value, np.ndarray | np.generic):
         return sys.modules["torch"].from_numpy(np.array(value))
-    return _each(as_tensors, value) if isinstance(value, tuple) else value
+    return on_each_part(as_tensors, value) if isinstance(value, tuple) else value

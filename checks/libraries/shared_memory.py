@@ -6,6 +6,7 @@ either makes the other unreadable. That can only lose a verdict.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ def may_share(name: str, operands: Sequence[Any], options: Mapping[str, Any], nd
     return function in _ALWAYS
 
 
+@cache
 def is_ambiguous(name: str, takes_tensors: bool) -> bool:
     """Whether a result with no axes may be a number, which `+=` replaces, or else an array or a
     tensor, which `+=` changes."""

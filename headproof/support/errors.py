@@ -38,7 +38,8 @@ def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, which offers the nearest valid one."""
     names = list(valid)
     shuffled = [each for each in names if sorted(each) == sorted(name)]
-    if close := get_close_matches(name, shuffled or names, n=1, cutoff=0 if shuffled else 0.6):
+    close = get_close_matches(name, shuffled, n=1, cutoff=0) or get_close_matches(name, names, n=1)
+    if close:
         fix = f"did you mean {close[0]!r}?"
     else:
         more = ", …" if len(names) > _MOST_NAMES_LISTED else ""

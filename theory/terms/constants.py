@@ -68,6 +68,11 @@ def read_constant(number: float | np.floating) -> Fraction | Enclosure:
     return Enclosure.around(value)
 
 
+def is_long(number: float | np.floating) -> bool:
+    """Whether a finite float shows by its digits that it was rounded."""
+    return isinstance(read_constant(number), Enclosure)
+
+
 def _is_short_in_binary(value: float) -> bool:
     """As 2**-30 is. Far smaller ones may be all that is left of 0.1 + 0.2 - 0.3."""
     mantissa, _ = math.frexp(abs(value))

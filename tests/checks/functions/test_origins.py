@@ -4,6 +4,7 @@ import pytest
 from flint import fmpq
 
 from headproof.checks import verify
+from headproof.checks.functions.loading import load
 from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
 from headproof.theory import Property, Status
@@ -67,9 +68,7 @@ EXACT = ["0.5", "1 - 0.5", "float(np.ones(3)[0] / 2)", "json.loads('0.5')", "max
 
 def stated(source, folder):
     (folder / "mine.py").write_text(HEADER + source + "\n")
-    scope = {"__name__": "mine"}
-    exec(compile(HEADER + source, folder / "mine.py", "exec", dont_inherit=True), scope)
-    return Property("mine", "", scope["relation"])
+    return Property("mine", "", load(f"{folder / 'mine.py'}:relation"))
 
 
 def readings(source, folder):
