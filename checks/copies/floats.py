@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from headproof.checks.copies.library_calls import holds_floats
 from headproof.checks.copies.origins import Origin, Source
 from headproof.checks.libraries.arrays import Numbers, StandIn, is_tensor, lifted, without_tensors
 from headproof.theory.terms.constants import Enclosure, read_constant
@@ -57,7 +58,8 @@ class FloatReader:
         held = list(holder) if isinstance(holder, EnumType) else [holder]
         for _ in range(_DEEPEST_HOLDER):
             held = gc.get_referents(*(x for x in held if not callable(x) and not ismodule(x)))
-            if any(isinstance(each, float) and is_doubted(each) for each in held):
+            arrays = map(without_tensors, filter(holds_floats, held))
+            if any(is_doubted(number) for array in arrays for number in np.unique(array)):
                 return True
         return False
 

@@ -54,6 +54,8 @@ from headproof.theory.dissimilarities import Dissimilarity
 _LIBRARIES = frozenset({"numpy", "torch", "flint", "numba", *sys.stdlib_module_names})
 _READ_AS_SOURCE = ("headproof", "scipy", "sklearn")  # Copied, and yet not the user's.
 _NUMERIC_LIBRARIES = ("numpy", "scipy", "torch", "math")
+# What these hold is the user's, where a layer's own parameters are the library's.
+_TORCH_CONTAINERS = ("torch.nn.modules.module", "torch.nn.modules.container")
 
 _FindOrigin = Callable[[], Origin]
 
@@ -167,7 +169,8 @@ class Mirror:
             return self._class(value) if is_known else self._as_it_is(value)
         if isinstance(value, np.vectorize):
             return self.numbers.operations["numpy.vectorize"](self.copy(value.pyfunc), value.otypes)
-        if not _is_library(type(value).__module__) and hasattr(value, "__dict__"):
+        place = type(value).__module__
+        if (place in _TORCH_CONTAINERS or not _is_library(place)) and hasattr(value, "__dict__"):
             return self._instance(value)
         # Such as lru_cache, numba.njit and torch.no_grad, which leave the result as it was.
         wrapped = getattr(value, "__wrapped__", None)

@@ -20,7 +20,8 @@ from headproof.checks.libraries.numpy_ufuncs import ufuncs
 
 def _entrywise(function: Callable[..., Real], inputs: int) -> Operation:
     vectorised = np.frompyfunc(function, inputs, 1)
-    return lambda *arrays: Array(vectorised(*map(entries_of, arrays)))
+    # Naming `out` refuses one more array, which would be written to unseen.
+    return lambda *arrays: Array(vectorised(*map(entries_of, arrays), out=None))
 
 
 def _comparison(holds: Callable[[Any, int], Any]) -> Operation:
@@ -108,7 +109,6 @@ def _astype(array: Array, name: str) -> Any:
 
 
 _orders = np.frompyfunc(reals.order, 2, 1)
-_erfs = _entrywise(_erf, 1)
 
 _BINARY: dict[str, Callable[[Real, Real], Real]] = {
     "add": reals.add,
@@ -144,7 +144,7 @@ OPERATIONS: dict[str, Operation] = {
     **{key: x for name, each in _BINARY.items() for key, x in _methods(name, each).items()},
     "numpy.add.reduce": _along(reals.total),
     "numpy.multiply.reduce": _along(lambda entries: reduce(reals.multiply, [reals.ONE, *entries])),
-    "scipy.special.erf": lambda x: _erfs(x),  # A second argument would be an output.
+    "scipy.special.erf": _entrywise(_erf, 1),
     "scipy.special.xlogy": _entrywise(_xlogy, 2),
     "scipy.special.rel_entr": _entrywise(_rel_entr, 2),
     "astype": _astype,

@@ -85,7 +85,7 @@ class Context:
         if any(isinstance(atom.label, Enclosure) for atom in gap.everywhere):
             return (
                 "no proof holds for every value that a rounded constant may stand for: "
-                "write it as a Fraction, or as a formula inside the function"
+                "write it as a Fraction of whole numbers, or as a formula inside the function"
             )
         sides = [side for side in (1, -1) if -side not in signs]
         if not all(self.search.is_plausible(gap * side, 0 not in signs) for side in sides):

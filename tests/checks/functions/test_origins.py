@@ -46,6 +46,10 @@ WAYS = {
     "buffer": "class C(torch.nn.Module):\n    def __init__(self):\n        super().__init__()\n"
     "        self.register_buffer('k', torch.tensor({}).double())\n"
     "S = C()\nrelation = lambda p: claim(S.k.item() + 0 * p[0])",
+    "bare module": "S = torch.nn.Module()\nS.register_buffer('k', torch.tensor({}).double())\n"
+    "relation = lambda p: claim(S.k.item() + 0 * p[0])",
+    "parameters": "S = torch.nn.ParameterDict(dict(k=torch.tensor({}).double()))\n"
+    "relation = lambda p: claim(S['k'].item() + 0 * p[0])",
     "object": "class C:\n    def __init__(self, x): self.k = x\n"
     "    def __call__(self, p): return claim(self.k + 0 * p[0])\nrelation = C({})",
     "class": "class C:\n    k = {}\n"
@@ -122,6 +126,8 @@ def test_a_number_that_was_rounded_in_steps_is_an_enclosure(source, tmp_path):
         "def make(a):\n    k = 1 - a\n    return lambda p: claim(k + 0 * p[0])\n"
         "other, relation = make(math.log(2)), make(0.5)",
         "def other():\n    K = np.exp(-800)\nK = 0.5\nrelation = lambda p: claim(K + 0 * p[0])",
+        "S = torch.nn.Sequential(torch.nn.ReLU())\n"
+        "relation = lambda p: claim(S(torch.tensor(p))[0])",
         "def relation(p, k=0.5):\n    k = k + 0 * np.exp(p[0])\n    return claim(k)",
         "A = np.array([1, 2, 1]) / 4\nrelation = lambda p: claim(A[1] + 0 * p[0])",
         "for k in np.linspace(0, 0.5, 3): relation = lambda p, k=k: claim(k + 0 * p[0])",
@@ -167,6 +173,9 @@ def test_a_typed_one_stays_exact(source, tmp_path):
         ("Z = np.exp(800)", "1 - 1 / Z", "1"),
         ("S = {math.tanh(30)}", "max(S)", "1"),
         ("S = {math.tanh(30): 0}", "max(S)", "1"),
+        ("from collections import deque\nS = deque([np.tanh([30.0])])", "S[0][0]", "1"),
+        ("from collections import UserDict\nS = UserDict(k=np.tanh([30]))", "S['k'][0]", "1"),
+        ("S = torch.nn.Module()\nS.k = math.tanh(30)", "S.k", "1"),
         ("from enum import Enum\nclass E(Enum):\n    A = math.tanh(30)", "E.A.value", "1"),
         ("class C:\n    k = cached_property(lambda _: math.tanh(30))\nS = C()", "S.k", "1"),
     ],

@@ -235,6 +235,9 @@ def test_effort_is_bounded_by_a_count_of_work(monkeypatch):
         "torch.lgamma(torch.tensor(p)).numpy()",
         "torch.tensor(p).erfinv().numpy()",
         "np.cumsum(p, out=np.empty(5))",
+        "special.erf(p, q)",
+        "special.xlogy(p, p, q)",
+        "special.rel_entr(p, p, q)",
         "np.sort(np.sqrt(p - q))[0]",
     ],
 )
