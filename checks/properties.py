@@ -2,7 +2,9 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from types import GeneratorType
 from typing import Any, NamedTuple
 
 from headproof.checks.functions.loading import is_file, load
@@ -57,6 +59,13 @@ def load_properties(reference: str) -> list[Located]:
     ]
     if name:
         return _distinct(_with_id(name, found, scope, place), place)
+    for variable, value in scope.items():
+        # To look inside would run it, and to pass it over could hide a false claim.
+        if isinstance(value, GeneratorType | map | filter | chain) and variable[0] != "_":
+            raise InputError(
+                f"{place}:{variable} is an iterator, which is not searched for properties: "
+                "make it a list, or start its name with _ if it holds none"
+            )
     if not found:
         raise InputError(
             f"{place} defines no Property: assign one to a name, as in "
@@ -102,7 +111,9 @@ def _with_id(
 def _held_by(value: object, depth: int = _DEEPEST_NESTING) -> Iterator[Property]:
     if isinstance(value, Property):
         yield value
-    elif depth and (value is THEOREMS or isinstance(value, dict | list | tuple)):
+    elif depth and (value is THEOREMS or isinstance(value, dict | list | tuple | set)):
+        if isinstance(value, set):  # Its own order changes from run to run.
+            value = sorted((x for x in value if isinstance(x, Property)), key=lambda x: x.id)
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _held_by(item, depth - 1)
 

@@ -181,7 +181,8 @@ def run_lengths(inputs: Sequence[Input], values: Mapping[str, Any]) -> dict[str,
         if len(shape) != len(each.axes) or not all(
             _fits(axis, size, lengths) for axis, size in zip(each.axes, shape, strict=True)
         ):
-            axes = " × ".join(f"({' + '.join(axis)})" for axis in each.axes) or "a number"
+            names = ("tokens" if axis == TOKENS else " + ".join(axis) for axis in each.axes)
+            axes = " × ".join(f"({name})" for name in names) or "a number"
             raise InputError(
                 f"the input {each.name} has the shape {shape}, and is declared as {axes}: "
                 "make it agree with its axes and with the other inputs"

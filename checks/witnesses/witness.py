@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from itertools import groupby
 from pathlib import Path
@@ -149,6 +149,8 @@ def named_arrays(witness: WitnessDocument) -> dict[str, Any]:
 def describe(witness: WitnessDocument) -> list[str]:
     """A witness in lines of text."""
     lines = [f"{name} = {_bracketed(values)}" for name, values in named_arrays(witness).items()]
+    if witness["comparison"] in ("==", "<=", ">=") and _look_equal(witness):
+        lines.insert(0, "the two sides differ beyond the digits shown")
     if ") + D(" in witness["inequality"]:
         lines.append(", ".join(f"{x['of']} = {x['value']}" for x in witness["evaluations"]))
     lines += [f"{name}(u) = {words}" for name, words in witness.get("convex", {}).items()]
@@ -159,6 +161,16 @@ def describe(witness: WitnessDocument) -> list[str]:
     if confirmed["stand_ins"]:
         how += f" with stand-ins for {', '.join(confirmed['stand_ins'])}"
     return [witness["inequality"], *lines, how]
+
+
+def _look_equal(witness: WitnessDocument) -> bool:
+    """`replay` compares a saved witness's text, so its choice of digits cannot change."""
+    context = Context(2 * _MOST_DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+    parts = (side.partition("/") for side in (witness["left"], witness["right"]))
+    left, right = (
+        context.divide(Decimal(a, context), Decimal(b or 1, context)) for a, _, b in parts
+    )
+    return left == right
 
 
 def _bracketed(values: Any) -> str:

@@ -84,12 +84,28 @@ def test_a_name_is_a_variable_or_an_id(name, ids, cli, mine):
         ),
         (MINE + "bad = Property('bad', '', lambda p: 1 / 0)", "", "bad raises ZeroDivisionError"),
         (MINE + "bad = Property('close', '', one.relation)", "", "have the id 'close'"),
+        (MINE + "more = (each for each in OTHERS)", "", "mine.py:more is an iterator"),
         ("def broken(:", "", "cannot load mine.py"),
     ],
 )
 def test_a_mistake_gets_one_line_before_a_model_loads(source, name, words, cli, mine):
     mine.write_text(source)
     cli("theorems", f"{mine}{name}", "--model", "no-such-folder").assert_bad_input(words)
+
+
+def test_a_set_of_properties_is_judged_in_the_order_of_their_ids(cli, mine):
+    more = "S = {Property(id, '', lambda p: R(p, '>', 1)) for id in 'dbeac'}"
+    mine.write_text(MINE + more)
+    done = cli("theorems", mine, "--examples", 2, "--json")
+    assert (done.status, [x["id"] for x in done.json["theorems"][-5:]]) == (1, list("abcde"))
+
+
+@pytest.mark.parametrize(("excess", "is_hidden"), [("1e-20", True), ("1e-3", False)])
+def test_sides_that_look_equal_are_said_to_differ(excess, is_hidden, cli, mine):
+    relation = f"lambda p: R(p.sum() / 2 + {excess}, '<=', 0.5)"
+    mine.write_text(f"{MINE}near = Property('near', '', {relation})")
+    done = cli("theorems", f"{mine}:near", "--examples", 2)
+    assert (done.status, "differ beyond the digits shown" in done.out) == (1, is_hidden)
 
 
 @pytest.mark.checkpoint
