@@ -31,6 +31,7 @@ class Bindings:
                     called = getattr(holder, "name", "") if node.name == "__init__" else node.name
                     self._functions[called].append(node)
         self._globals = {n for x in ast.walk(module) if isinstance(x, ast.Global) for n in x.names}
+        self.imports = [x for x in ast.walk(module) if isinstance(x, ast.ImportFrom)]
         self._changes: list[tuple[str, ast.expr, Scope]] = []  # Those that are made in place.
         pending: list[tuple[ast.AST, Scope, bool]] = [(module, (), False)]
         for node, scope, is_class in pending:

@@ -2,7 +2,6 @@
 
 import ast
 import linecache
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from headproof.checks.copies.calculations import FUNCTIONS
 from headproof.checks.copies.literals import parsed
 
-_NAMES = ("exp", "expm1", "log", "log10", "log1p", "log2", "sqrt")
-_PURE = (float, *(getattr(library, name) for library in (math, np) for name in _NAMES))
+_PURE = (float, *(function for function, _ in FUNCTIONS))
 
 
 def definition(name: str, path: str, names: dict[str, Any]) -> Callable[[], float] | None:

@@ -11,10 +11,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from headproof.checks.copies.calculations import Calculated
 from headproof.checks.copies.library_calls import holds_floats
 from headproof.checks.copies.origins import Origin, Source
 from headproof.checks.libraries.arrays import Numbers, StandIn, is_tensor, lifted, without_tensors
-from headproof.theory.terms.constants import Enclosure, read_constant
+from headproof.theory.terms.constants import Enclosure, is_long, read_constant
 
 # What underflow and saturation give. These count as exact only where they are seen to be.
 _ENDS = (0, 1, -1)
@@ -32,14 +33,19 @@ class FloatReader:
     def read(self, value: Any, origin: Origin) -> Any:
         """A float, or an array or a tensor of them, from outside a function's own code."""
         is_doubted = self._doubts(origin, may_be_typed=type(value) is float)
+        errors = _errors_in(origin)
 
         def entries(part: Any) -> Any:
             if np.ndim(part):
                 return [*map(entries, part)]
-            if not is_doubted(part):
+            source = f"{self.owner} {next(self._unknowns)}" if is_doubted(part) else ""
+            if not source and not is_seen(part):
                 return self.numbers.constant(part)
-            source = f"{self.owner} {next(self._unknowns)}"
-            return self.numbers.constant(part, Enclosure.around(float(part), source))
+            meant = Enclosure.around(float(part), source, errors.get(float(part)))
+            return self.numbers.constant(part, meant)
+
+        def is_seen(number: Any) -> bool:
+            return float(number) in errors and is_long(number)
 
         if isinstance(value, float):
             self.met.add(value)
@@ -48,7 +54,7 @@ class FloatReader:
         if isinstance(value, float | np.floating):
             return entries(value)
         floats = without_tensors(value)
-        if not any(map(is_doubted, np.unique(floats))):
+        if not any(is_doubted(x) or is_seen(x) for x in np.unique(floats)):
             return self.numbers.constant(value)
         return self.numbers.lift(entries(floats[()])).passing_for(is_tensor(value))
 
@@ -80,6 +86,12 @@ class FloatReader:
             return number in _ENDS or Source.UNSEEN not in origin
 
         return is_doubted
+
+
+def _errors_in(origin: Origin) -> dict[float, float]:
+    """The largest error of each finite float whose making is seen."""
+    typed = (Calculated(x, 0) for x in origin if isinstance(x, float) and math.isfinite(x))
+    return dict(sorted([*typed, *(x for x in origin if isinstance(x, Calculated))]))
 
 
 def as_a_literal(number: Any, value: float) -> StandIn:

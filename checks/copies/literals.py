@@ -13,11 +13,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any
 
-from headproof.theory.terms.constants import Enclosure, is_long, read_constant
+from headproof.checks.copies.calculations import Calculated, as_ball, calculated, error_of
+from headproof.theory.terms.constants import Enclosure, is_long, read_constant, read_typed
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -78,13 +79,20 @@ def rounded_short(path: str, names: Mapping[str, Any]) -> set[float]:
 
 
 def unrounded(left: float, operation: ast.operator, right: float) -> float | None:
-    """The result of one step in floats, unless it looks exact and is not."""
+    """The result of one step in floats, if it is exactly what it looks like."""
     step, names = ast.BinOp(ast.Name("a"), operation, ast.Name("b")), {"a": left, "b": right}
     with suppress(*_NO_NUMBER):
         value: float = _in_floats(step, names)
-        looks = read_constant(float(value))
-        if isinstance(looks, Enclosure) or looks == _exactly(step, (), names):
+        if read_constant(float(value)) == _exactly(step, (), names):
             return value
+    return None
+
+
+def with_its_error(
+    left: float | Calculated, operation: ast.operator, right: float | Calculated
+) -> Calculated | None:
+    with suppress(KeyError):
+        return calculated(_step(operation), _step(operation), left, right)
     return None
 
 
@@ -113,13 +121,15 @@ def _meaning(value: float, source: str) -> Fraction | Enclosure:
     with suppress(SyntaxError, *_NO_NUMBER):
         typed = ast.parse(source, mode="eval").body
         if _in_floats(typed, {}) == value:  # Or else the file has been edited.
-            exact = _exactly(typed, source.encode().splitlines(), {})
-            if exact is not None:
+            lines = source.encode().splitlines()
+            if (exact := _exactly(typed, lines, {})) is not None:
                 return exact
             # A sum may have lost a small term, and a short float may be anything near it.
             is_sum = any(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(typed))
             is_plain = not is_sum and is_long(value)
-            return Enclosure.around(value, "" if is_plain else "".join(source.split()))
+            meant = partial(_evaluate, typed, {}, lambda x, at: as_ball(_as_typed(lines, x, at)))
+            name = "" if is_plain else "".join(source.split())
+            return Enclosure.around(value, name, error_of(value, meant))
     return read_constant(value)
 
 
@@ -130,20 +140,25 @@ def _in_floats(node: ast.expr, names: Mapping[str, Any]) -> Any:
 def _exactly(node: ast.expr, lines: Sequence[bytes], names: Mapping[str, Any]) -> Fraction | None:
     """None if it is no fraction, or if one of its numbers may have been rounded."""
 
-    def as_typed(number: int | float, leaf: ast.expr) -> Fraction:
-        meant = Fraction(number) if isinstance(number, int) else read_constant(number)
-        if isinstance(number, float) and isinstance(leaf, ast.Constant):
-            typed = Decimal(lines[leaf.lineno - 1][leaf.col_offset : leaf.end_col_offset].decode())
-            if typed not in (Decimal(repr(number)), Decimal(number)):  # No float holds it.
-                is_tiny = not number and typed.adjusted() >= -_LARGEST_EXPONENT
-                meant = Fraction(typed) if is_tiny else Enclosure.around(number)
-        if isinstance(meant, Enclosure):
+    def as_fraction(number: float, leaf: ast.expr) -> Fraction:
+        if isinstance(meant := _as_typed(lines, number, leaf), Enclosure):
             raise ValueError("it may have been rounded")
         return meant
 
     with suppress(*_NO_NUMBER):
-        return Fraction(_evaluate(node, names, as_typed))
+        return Fraction(_evaluate(node, names, as_fraction))
     return None
+
+
+def _as_typed(lines: Sequence[bytes], number: float, leaf: ast.expr) -> Fraction | Enclosure:
+    if isinstance(number, int):
+        return Fraction(number)
+    if isinstance(leaf, ast.Constant):
+        typed = Decimal(lines[leaf.lineno - 1][leaf.col_offset : leaf.end_col_offset].decode())
+        if typed not in (Decimal(repr(number)), Decimal(number)):  # No float holds it.
+            is_tiny = not number and typed.adjusted() >= -_LARGEST_EXPONENT
+            return Fraction(typed) if is_tiny else Enclosure.around(number, error=0)
+    return read_typed(number)
 
 
 def _evaluate(node: ast.expr, names: Mapping[str, Any], read: Callable[..., Any]) -> Any:
@@ -155,9 +170,12 @@ def _evaluate(node: ast.expr, names: Mapping[str, Any], read: Callable[..., Any]
         case ast.UnaryOp(op=op, operand=operand):
             return _OPERATORS[type(op)](_evaluate(operand, names, read))
         case ast.BinOp(left=left, op=op, right=right):
-            operation = _power if isinstance(op, ast.Pow) else _OPERATORS[type(op)]
-            return operation(_evaluate(left, names, read), _evaluate(right, names, read))
+            return _step(op)(_evaluate(left, names, read), _evaluate(right, names, read))
     raise ValueError("it is not arithmetic")
+
+
+def _step(operation: ast.operator) -> Callable[..., Any]:
+    return _power if isinstance(operation, ast.Pow) else _OPERATORS[type(operation)]
 
 
 def _power(base: Any, exponent: Any) -> Any:

@@ -45,7 +45,7 @@ from headproof.checks.copies.library_calls import (
     package,
 )
 from headproof.checks.copies.literals import meanings, rounded_short
-from headproof.checks.copies.origins import ROUNDED, TRUSTED, UNSEEN, Origin, Origins
+from headproof.checks.copies.origins import ROUNDED, TRUSTED, UNSEEN, Origin, Origins, of_a_library
 from headproof.checks.libraries.arrays import Numbers, StandIn
 from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
@@ -187,16 +187,29 @@ class Mirror:
         chosen = self.numbers.ask(lambda seen: function.dispatch(type(seen)), plain(first))
         return self.copy(chosen)(first, *rest, **options)
 
+    def _scope(self, names: dict[str, Any], path: str) -> "_Scope":
+        if id(names) not in self._scopes:
+            self._scopes[id(names)] = _Scope(self, names, path)
+            self._floats.rounded_short |= rounded_short(path, names)
+        return self._scopes[id(names)]
+
+    def attribute(self, holder: ModuleType | Dissimilarity, name: str) -> Any:
+        """A number in another of the user's files is read from that file's source."""
+        value, names = getattr(holder, name), vars(holder)
+        if package(names.get("__name__", "headproof")) in (*_LIBRARIES, *_READ_AS_SOURCE):
+            return self.copy(value, lambda: TRUSTED | of_a_library(value))
+        is_patched = any(scope.origins.assigns_field(name) for scope in self._scopes.values())
+        path = names.get("__file__") or ""
+        if is_patched or callable(value) or name not in names or not path.endswith(".py"):
+            return self.copy(value, lambda: UNSEEN)
+        return self._scope(names, path)[name]
+
     def _function(self, function: FunctionType) -> Any:
-        original = function.__globals__
-        if id(original) not in self._scopes:
-            is_users = package(function.__module__) not in _READ_AS_SOURCE
-            path = function.__code__.co_filename if is_users else ""
-            self._scopes[id(original)] = _Scope(self, original, path)
-            self._floats.owner = self._floats.owner or f"{path}:{function.__code__.co_firstlineno}"
-            self._floats.rounded_short |= rounded_short(path, original)
+        code = function.__code__
+        path = code.co_filename if package(function.__module__) not in _READ_AS_SOURCE else ""
+        self._floats.owner = self._floats.owner or f"{path}:{code.co_firstlineno}"
+        scope = self._scope(function.__globals__, path)
         cells = tuple(CellType() for _ in function.__closure__ or ())
-        code, scope = function.__code__, self._scopes[id(original)]
         twin = FunctionType(self._code(code), scope, closure=cells)
         self._remember(function, twin)
 
@@ -297,6 +310,9 @@ class _Scope(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         holder = self.original if name in self.original else vars(builtins)
         value = holder[name]
+        if not callable(value) and (source := self.origins.imported(name)):
+            self[name] = self.mirror.attribute(*source)
+            return self[name]
         self[name] = self.mirror.copy(value, partial(self.origins.of_global, name))
         is_finite = isinstance(value, float) and math.isfinite(value)
         if is_finite and (again := definition(name, self.path, self.original)):
@@ -311,9 +327,7 @@ class _Attributes:
         self.__mirror, self.__original = mirror, original
 
     def __getattr__(self, name: str) -> Any:
-        place = package(getattr(self.__original, "__name__", "headproof"))
-        origin = TRUSTED if place in (*_LIBRARIES, *_READ_AS_SOURCE) else UNSEEN
-        return self.__mirror.copy(getattr(self.__original, name), lambda: origin)
+        return self.__mirror.attribute(self.__original, name)
 
     def __call__(self, p: Any, q: Any) -> Any:
         return self.formula(p, q)

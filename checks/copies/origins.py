@@ -9,17 +9,21 @@ import linecache
 import math
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum, auto
-from itertools import product
-from types import CodeType, FunctionType
+from importlib.util import resolve_name
+from itertools import product, starmap
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from headproof.checks.copies.bindings import FIELD, MODULE, Scope, Slot, bindings_in, last_name
+from headproof.checks.copies.calculations import FUNCTIONS, Calculated, calculated
 from headproof.checks.copies.definitions import named
 from headproof.checks.copies.library_calls import package
-from headproof.checks.copies.literals import parsed, unrounded
+from headproof.checks.copies.literals import parsed, unrounded, with_its_error
+from headproof.theory.terms.constants import is_long
 
 
 class Source(Enum):
@@ -28,8 +32,8 @@ class Source(Enum):
     TRUSTED = auto()  # A count, a setting that is read, or code that has no source.
 
 
-# Its floats are what they look like. A slot stands for its own earlier values.
-Origin = frozenset[float | Source | Slot]
+# Its plain floats are what they look like. A slot stands for its own earlier values.
+Origin = frozenset[float | Calculated | Source | Slot]
 ROUNDED, UNSEEN, TRUSTED = (Origin({source}) for source in Source)
 
 _NOT_CALCULATING = sys.stdlib_module_names - {"builtins", "cmath", "math", "statistics"}
@@ -40,6 +44,7 @@ _COUNT_OR_READ = """range len int arange linspace logspace geomspace finfo open 
     parse_args"""
 _FILL: dict[str, set[float]] = {"zeros": {0}, "ones": {1}, "eye": {0, 1}, "identity": {0, 1}}
 _MOST_PAIRS = 400
+_NUMBER = (int, float, Calculated)
 
 
 class Origins:
@@ -54,6 +59,23 @@ class Origins:
 
     def of_field(self, name: str) -> Origin:
         return self._of_slot(Slot(name, FIELD))
+
+    def assigns_field(self, name: str) -> bool:
+        return Slot(name, FIELD) in self._bindings.values
+
+    def imported(self, name: str) -> tuple[ModuleType, str] | None:
+        """The module that a global comes from and its name there, if this file never changes it."""
+        if name not in self._names or Slot(name, MODULE) in self._bindings.values:
+            return None
+        for statement in reversed(self._bindings.imports):
+            with suppress(ImportError, KeyError):
+                place = "." * statement.level + (statement.module or "")
+                module = sys.modules[resolve_name(place, self._names.get("__package__"))]
+                for each in statement.names:
+                    there = name if each.name == "*" else each.name
+                    if (each.asname or there) == name and vars(module)[there] is self._names[name]:
+                        return module, there
+        return None
 
     def of_closure(self, code: CodeType, name: str) -> Origin:
         slots = (self._bindings.slot(name, scope[:-1]) for scope in self._scopes(code))
@@ -90,7 +112,7 @@ class Origins:
             case ast.Name(name):
                 return self._of_slot(self._bindings.slot(name, scope))
             case ast.Attribute(holder) if any(named(holder, self._names) is x for x in (math, np)):
-                return TRUSTED if isinstance(named(node, self._names), float) else Origin()
+                return of_a_library(named(node, self._names))
             case ast.Attribute(holder, name):
                 return self.of_field(name) | self._of(holder, scope)
             case ast.Subscript(holder):
@@ -128,20 +150,34 @@ class Origins:
             or package(getattr(called, "__module__", "")) in _NOT_CALCULATING
         ):
             return UNSEEN | self._of_all(parts, scope)
+        for function, on_balls in FUNCTIONS if len(parts) == 1 else ():
+            if called is function:
+                numbers = (x for x in self._of(parts[0], scope) if isinstance(x, _NUMBER))
+                return ROUNDED | {y for x in numbers if (y := calculated(function, on_balls, x))}
         return ROUNDED
+
+
+def of_a_library(constant: Any) -> Origin:
+    """As `np.pi` is, which counts as typed."""
+    if not isinstance(constant, float):
+        return Origin()
+    return TRUSTED | {constant} if math.isfinite(constant) else TRUSTED
 
 
 def _stepped(left: Origin, operation: ast.operator, right: Origin, is_safe: bool) -> Origin:
     """`is_safe` says that the step is trusted on numbers that are unseen."""
 
-    def step(a: Any, b: Any) -> float | Source:
-        if others := {each for each in (a, b) if not isinstance(each, int | float)}:
+    def step(a: Any, b: Any) -> Origin:
+        if others := {each for each in (a, b) if not isinstance(each, _NUMBER)}:
             if not is_safe or not others <= UNSEEN | TRUSTED:
-                return Source.ROUNDED
-            return Source.TRUSTED if others == TRUSTED else Source.UNSEEN
-        exact = unrounded(a, operation, b)
-        return Source.ROUNDED if exact is None else exact
+                return ROUNDED
+            return TRUSTED if others == TRUSTED else UNSEEN
+        if (exact := unrounded(a, operation, b)) is not None:
+            return Origin({exact})
+        if not (found := with_its_error(a, operation, b)):
+            return ROUNDED
+        return Origin({found}) if is_long(found.value) else ROUNDED | {found}
 
     if len(left) * len(right) > _MOST_PAIRS:
         return ROUNDED
-    return Origin(step(*pair) for pair in product(left, right))
+    return Origin().union(*starmap(step, product(left, right)))

@@ -20,8 +20,8 @@ def constant(number: float | np.floating | Fraction | Enclosure) -> Real:
     if isinstance(number, Fraction):
         return rational(number)
     if isinstance(number, Enclosure):
-        size = Enclosure.around(abs(number.value))
-        ball = Ball(rounded_ball(size), ("constant", size.value, number.source))
+        size = number.unsigned()
+        ball = Ball(rounded_ball(size), ("constant", size))
         return negative(ball) if number.value < 0 else ball
     return constant(read_constant(number)) if math.isfinite(number) else float(number)
 

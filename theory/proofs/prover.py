@@ -82,9 +82,10 @@ class Context:
         self.scope = WHERE_DEFINED
 
     def _obstacle(self, gap: Expr, signs: Signs) -> str:
-        if any(isinstance(atom.label, Enclosure) for atom in gap.everywhere):
+        if rounded := [x.label.value for x in gap.everywhere if isinstance(x.label, Enclosure)]:
             return (
-                "no proof holds for every value that a rounded constant may stand for: "
+                "no proof holds for every value that a rounded constant may stand for, "
+                f"such as {min(rounded):g}: "
                 "write it as a Fraction of whole numbers, or as a formula inside the function"
             )
         sides = [side for side in (1, -1) if -side not in signs]

@@ -40,15 +40,23 @@ class Enclosure(NamedTuple):
     source: str = ""
 
     @classmethod
-    def around(cls, value: float, source: str = "") -> "Enclosure":
+    def around(cls, value: float, source: str = "", error: float | None = None) -> "Enclosure":
+        """`error` bounds that of the calculation, if its steps are seen. If they are not, some
+        may have cancelled digits or been in float32."""
         # A float32 is still one after `.item()`, so the precision is read from the value.
         is_single = 1e-38 < abs(value) < 1e38 and float(np.float32(value)) == value
-        radius = abs(Fraction(value)) * Fraction(
-            _RELATIVE_ERROR["single" if is_single else "double"]
-        )
+        precision = "single" if is_single or error is None else "double"
+        radius = abs(Fraction(value)) * Fraction(_RELATIVE_ERROR[precision])
         if value % _UNIT_OF_CANCELLATION == 0:
             radius += Fraction(_ERROR_OF_CANCELLATION)
+        radius = max(radius, Fraction(error or 0))
         return cls(value, Fraction(value) - radius, Fraction(value) + radius, source)
+
+    def unsigned(self) -> "Enclosure":
+        """The same unknown number, or its negative if the float is below zero."""
+        if self.value < 0:
+            return Enclosure(-self.value, -self.high, -self.low, self.source)
+        return self
 
     @property
     def radius(self) -> Fraction:
@@ -66,6 +74,11 @@ def read_constant(number: float | np.floating) -> Fraction | Enclosure:
     if abs(value) in _LIMITS_OF_FLOATS or _is_short_in_binary(value):
         return Fraction(value)
     return Enclosure.around(value)
+
+
+def read_typed(number: float) -> Fraction | Enclosure:
+    """The same, for a float that no calculation has made."""
+    return Enclosure.around(number, error=0) if is_long(number) else read_constant(number)
 
 
 def is_long(number: float | np.floating) -> bool:

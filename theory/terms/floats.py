@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headproof.theory.rows import Row
+from headproof.theory.terms.constants import Enclosure
 from headproof.theory.terms.evaluation import (
     REARRANGING,
     Arithmetic,
@@ -108,8 +109,8 @@ def _inherited(node: Term, size: Array, args: list[Array], errors: list[Array]) 
     """How far the errors in its arguments can move a node whose absolute value is `size`."""
     if node.op in (Op.CONSTANT, Op.LENGTH, Op.IDENTITY):
         return 0.0
-    if node.op is Op.ROUNDED:
-        return float(node.detail.radius)
+    if node.op is Op.ROUNDED:  # A wider doubt must not loosen the comparison with the real code.
+        return float(Enclosure.around(node.detail.value, error=0).radius)
     left, right = np.abs(args[0]), np.abs(args[-1])
     left_error, right_error = errors[0], errors[-1]
     error: Array

@@ -195,7 +195,7 @@ def as_term(value: Any) -> Term:
     if isinstance(value, float | np.floating) and math.isfinite(value):
         return as_term(read_constant(value))
     if isinstance(value, Enclosure):
-        size = Term(Op.ROUNDED, (), (), Enclosure.around(abs(value.value), value.source))
+        size = Term(Op.ROUNDED, (), (), value.unsigned())
         return _negative(size) if value.value < 0 else size
     raise UntraceableError(f"{value!r} is not a finite number")
 

@@ -1,14 +1,19 @@
 """A float that a calculation rounded to a short number is never taken for that number."""
 
+import sys
+from itertools import product
+
 import pytest
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
 from headproof.checks import verify
+from headproof.checks.exact import reals
 from headproof.checks.functions.loading import load
 from headproof.checks.functions.proving import prove_clause
 from headproof.checks.functions.reading import Reading
 from headproof.theory import Property, Status
 from headproof.theory.terms import Op, ordered
+from headproof.theory.terms.balls import rounded_ball
 
 HEADER = """
 import json, math
@@ -90,6 +95,98 @@ def test_a_rounded_number_is_not_read_as_it_looks(way, number, tmp_path):
     exact, is_enclosed = readings(WAYS[way].format(number), tmp_path)
     assert not (isinstance(exact, fmpq) and exact in (0, 1))
     assert is_enclosed or way == "global"  # Some globals are worked out again, exactly.
+
+
+# Floats are wrong in more than the last digits of each.
+INACCURATE = {
+    "1 / (1 - 0.99999)": lambda: arb(100000),
+    "1 / (1 - 0.999999999999)": lambda: arb(10**12),
+    "math.log(1 + 1e-12)": lambda: arb("1e-12").log1p(),
+    "(np.exp(1e-11) - 1) / 3": lambda: arb("1e-11").expm1() / 3,
+    "(1 - 0.999999999999) ** 0.3": lambda: arb(10) ** arb("-3.6"),
+    "(np.pi + 1e-12 - np.pi) * 1e12": lambda: arb(1),
+    "(1 + 1e-17 - 1) * 1e17": lambda: arb(1),
+    "1 / torch.log(torch.tensor(2.0)).item()": lambda: 1 / arb.const_log2(),
+    "1 / (1 - np.array([0.9999999])).item()": lambda: arb(10**7),
+}
+SEEN = [way for way, code in WAYS.items() if "torch" not in code and way not in ("alias", "global")]
+
+
+@pytest.mark.parametrize(
+    ("way", "number"),
+    [
+        *product(SEEN, INACCURATE),
+        # The steps are not seen here, so the enclosure covers only an error as large as float32's.
+        ("alias", "1 / (1 - 0.99999)"),
+        ("alias", "1 / torch.log(torch.tensor(2.0)).item()"),
+    ],
+)
+def test_an_enclosure_covers_the_error_of_its_calculation(way, number, tmp_path):
+    terms = ordered(Reading(stated(WAYS[way].format(number), tmp_path)).trace.formula.trace().sides)
+    [enclosure] = [term.detail for term in terms if term.op is Op.ROUNDED]
+    with ctx.workprec(256):
+        assert rounded_ball(enclosure).contains(INACCURATE[number]())
+
+
+@pytest.mark.parametrize("number", INACCURATE)
+@pytest.mark.parametrize(
+    "source",
+    [*(WAYS[way] for way in ("global", "default", "array")), "relation = lambda p: claim({})"],
+)
+def test_exact_evaluation_covers_the_error_of_a_calculation(source, number, tmp_path):
+    reading = Reading(stated(source.format(number), tmp_path))
+    with ctx.workprec(256):
+        found = reading.exactly({"p": [fmpq(1, 2), fmpq(1, 2)]}, 256).left.item()
+        assert reals.enclosure(found).overlaps(INACCURATE[number]())
+
+
+@pytest.mark.parametrize(
+    "number", ["1 / 3", "math.log(2)", "2**0.5", "np.pi", "np.sqrt(np.pi) / 2"]
+)
+@pytest.mark.parametrize("way", ["default", "dict", "array", "factory", "dataclass"])
+def test_an_accurate_calculation_has_a_narrow_enclosure(way, number, tmp_path):
+    assert readings(WAYS[way].format(number), tmp_path)[0].enclosure.rad() < 1e-11
+
+
+@pytest.fixture
+def other_file(tmp_path):
+    yield tmp_path / "their_constants.py"
+    sys.modules.pop("their_constants")
+
+
+IMPORTS = {
+    "K": "from their_constants import K",
+    "J": "from their_constants import K as J",
+    "+K": "from their_constants import *",
+    "c.K": "import their_constants as c",
+}
+
+
+@pytest.mark.parametrize(
+    ("number", "meant"),
+    [
+        ("1.0", fmpq(1)),
+        ("1 / (1 - 0.99999)", fmpq(100000)),
+        ("0.5 + 1e-20", fmpq(1, 2) + fmpq(1, 10**20)),
+        ("math.tanh(30)", None),
+    ],
+)
+@pytest.mark.parametrize("name", IMPORTS)
+def test_an_imported_number_is_read_from_its_own_file(name, number, meant, other_file):
+    other_file.write_text(f"import math\nK = {number}\n")
+    source = f"{IMPORTS[name]}\nrelation = lambda p: claim({name} + 0 * p[0])"
+    exact, is_enclosed = readings(source, other_file.parent)
+    assert is_enclosed if meant is None else (exact, is_enclosed) == (meant, False)
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [("c.K = math.tanh(30)", "c.K"), ("K = math.tanh(30)", "K"), ("L[0] = math.tanh(30)", "L[0]")],
+)
+def test_an_imported_number_that_is_changed_is_in_doubt(change, name, other_file):
+    other_file.write_text("K = 1.0\nL = [1.0]\n")
+    source = f"import their_constants as c\nfrom their_constants import K, L\n{change}\n"
+    assert readings(f"{source}relation = lambda p: claim({name} + 0 * p[0])", other_file.parent)[1]
 
 
 @pytest.mark.parametrize("number", EXACT)

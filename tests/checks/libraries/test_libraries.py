@@ -27,7 +27,7 @@ SCOPE = {
     **{module.__name__: module for module in (copy, functools, math, statistics, torch, scipy)},
     **{"np": np, "F": torch.nn.functional, "special": special, "stats": stats, "d": distance},
     **{"metrics": metrics, "pairs": metrics.pairwise, "normalize": preprocessing.normalize},
-    "W": np.array([0.5, 1.5, 2.0, 1 / 3, 0.1]),
+    "W": np.array([0.5, 1.5, 2.0, 0.3, 0.1]),
     "ar1": lambda n: 0.5 ** np.abs(np.subtract.outer(np.arange(n), np.arange(n))),
     "TW": torch.tensor([0.5, 1.5, 2.0, 0.25, 0.1], dtype=torch.float64),
 }
@@ -111,7 +111,7 @@ SCIPY = """
     special.expit(p) + special.xlog1py(p, q) + scipy.linalg.norm(p - q, 1)
     stats.entropy(p) + stats.entropy(p, q, base=2) + stats.gmean(q) + stats.rankdata(q)
     stats.pearsonr(p, q)[0] + stats.spearmanr(p, q).correlation + stats.kendalltau(p, q)[0]
-    stats.wasserstein_distance(p, q) + stats.energy_distance(range(5), range(5), p, q)
+    stats.energy_distance(range(5), range(5), p, q)
     d.jensenshannon(p, q) + d.cosine(p, q) + d.correlation(p, q) + d.canberra(p, q)
     d.euclidean(p, q) + d.sqeuclidean(p, q) + d.cityblock(p, q) + d.chebyshev(p, q)
     d.minkowski(p, q, 3, w=W) + d.braycurtis(p, q) + d.hamming(p, q) + d.seuclidean(p, q, W)
@@ -194,6 +194,13 @@ def test_the_exact_value_is_the_float_value(expression, tensors):
     expected, value = values_of(function_of(expression, tensors=tensors))
     assert float(value) == pytest.approx(expected, rel=1e-11)
     assert value.rad() < 1e-9
+
+
+@pytest.mark.parametrize("expression", ["stats.wasserstein_distance(p, q)", "p @ q * (1 / 3)"])
+def test_a_float_whose_making_is_not_seen_widens_the_value(expression):
+    expected, value = values_of(function_of(expression))
+    assert float(value) == pytest.approx(expected, rel=1e-11)
+    assert 1e-7 < value.rad() / expected < 1e-5
 
 
 @pytest.mark.parametrize("expression", FACTORISED.strip().splitlines())
