@@ -32,6 +32,7 @@ class Bindings:
                     self._functions[called].append(node)
         self._globals = {n for x in ast.walk(module) if isinstance(x, ast.Global) for n in x.names}
         self.imports = [x for x in ast.walk(module) if isinstance(x, ast.ImportFrom)]
+        self.has_halves = any(_names_a_half(x) for x in ast.walk(module))
         self._changes: list[tuple[str, ast.expr, Scope]] = []  # Those that are made in place.
         pending: list[tuple[ast.AST, Scope, bool]] = [(module, (), False)]
         for node, scope, is_class in pending:
@@ -151,6 +152,15 @@ def bindings_in(module: ast.Module) -> Bindings:
 
 def last_name(node: ast.expr) -> str:
     return getattr(node, "attr", getattr(node, "id", ""))
+
+
+def _names_a_half(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(attr="half")) | ast.Attribute(ast.Name("np" | "torch"), "half"):
+            return True
+        case ast.Attribute(attr=name) | ast.alias(name) | ast.Constant(str(name)):
+            return name in ("float16", "bfloat16")
+    return False
 
 
 def _parameters(function: Function) -> list[ast.arg]:

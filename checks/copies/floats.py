@@ -15,11 +15,12 @@ from headproof.checks.copies.calculations import Calculated
 from headproof.checks.copies.library_calls import holds_floats
 from headproof.checks.copies.origins import Origin, Source
 from headproof.checks.libraries.arrays import Numbers, StandIn, is_tensor, lifted, without_tensors
-from headproof.theory.terms.constants import Enclosure, is_long, read_constant
+from headproof.theory.terms.constants import Enclosure, error_of_a_half, is_long, read_constant
 
 # What underflow and saturation give. These count as exact only where they are seen to be.
 _ENDS = (0, 1, -1)
 _DEEPEST_HOLDER = 3
+_BITS_OF_A_HALF = 11
 
 
 class FloatReader:
@@ -27,6 +28,7 @@ class FloatReader:
         self.numbers = numbers
         self.met: set[float] = set()
         self.rounded_short: set[float] = set()  # Sizes that typed arithmetic was rounded to.
+        self.has_halves = False  # The code names float16 or bfloat16.
         self.owner = ""  # Tells this code's unknown numbers from those of other code.
         self._unknowns = count()
 
@@ -39,13 +41,16 @@ class FloatReader:
             if np.ndim(part):
                 return [*map(entries, part)]
             source = f"{self.owner} {next(self._unknowns)}" if is_doubted(part) else ""
-            if not source and not is_seen(part):
+            if not source and not has_its_own_width(part):
                 return self.numbers.constant(part)
-            meant = Enclosure.around(float(part), source, errors.get(float(part)))
-            return self.numbers.constant(part, meant)
+            error = errors.get(float(part))
+            if self.has_halves and (source or error is None):
+                error = max(error or 0, error_of_a_half(float(part)))
+            return self.numbers.constant(part, Enclosure.around(float(part), source, error))
 
-        def is_seen(number: Any) -> bool:
-            return float(number) in errors and is_long(number)
+        def has_its_own_width(number: Any) -> bool:
+            is_special = self.has_halves or float(number) in errors
+            return is_special and math.isfinite(number) and is_long(number)
 
         if isinstance(value, float):
             self.met.add(value)
@@ -54,7 +59,7 @@ class FloatReader:
         if isinstance(value, float | np.floating):
             return entries(value)
         floats = without_tensors(value)
-        if not any(is_doubted(x) or is_seen(x) for x in np.unique(floats)):
+        if not any(is_doubted(x) or has_its_own_width(x) for x in np.unique(floats)):
             return self.numbers.constant(value)
         return self.numbers.lift(entries(floats[()])).passing_for(is_tensor(value))
 
@@ -73,25 +78,31 @@ class FloatReader:
         """Whether a float looks exact, and may not be."""
         shown = (x for x in origin if isinstance(x, int | float) and abs(x) < sys.float_info.max)
         typed = {read_constant(float(x)) for x in shown}
+        calculated = {x.value for x in origin if isinstance(x, Calculated)}
 
         def is_doubted(number: Any) -> bool:
             if not math.isfinite(number) or isinstance(looks := read_constant(number), Enclosure):
                 return False
-            if abs(number) in self.rounded_short:
+            if abs(number) in self.rounded_short or float(number) in calculated:
                 return True
             if Source.ROUNDED in origin:
                 return not may_be_typed or number in _ENDS or looks not in typed
             if looks in typed or Source.TRUSTED in origin:
                 return False
-            return number in _ENDS or Source.UNSEEN not in origin
+            # About one float32 in a few hundred looks like a short decimal by chance.
+            is_chance = not isinstance(number, float) and looks != float(number)
+            is_half = self.has_halves and (math.frexp(number)[0] * 2**_BITS_OF_A_HALF).is_integer()
+            return number in _ENDS or is_chance or is_half or Source.UNSEEN not in origin
 
         return is_doubted
 
 
 def _errors_in(origin: Origin) -> dict[float, float]:
-    """The largest error of each finite float whose making is seen."""
-    typed = (Calculated(x, 0) for x in origin if isinstance(x, float) and math.isfinite(x))
-    return dict(sorted([*typed, *(x for x in origin if isinstance(x, Calculated))]))
+    """The largest error of each finite float whose making is seen, and of its float32."""
+    seen = [Calculated(x, 0) for x in origin if isinstance(x, float) and math.isfinite(x)]
+    seen += [x for x in origin if isinstance(x, Calculated)]
+    seen += [Calculated(float(np.float32(x)), error) for x, error in seen if 1e-37 < abs(x) < 1e38]
+    return dict(sorted(seen))
 
 
 def as_a_literal(number: Any, value: float) -> StandIn:

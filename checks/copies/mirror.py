@@ -4,11 +4,9 @@ The copy runs the same bytecode, so it needs no source. The original is never ch
 closures, partials, objects and imports inside the function are copied as they are met.
 """
 
-import builtins
 import copy
 import inspect
 import math
-import sys
 from abc import ABC, abstractmethod
 from argparse import Namespace
 from collections import OrderedDict
@@ -32,8 +30,7 @@ from typing import Any
 
 import numpy as np
 
-from headproof.checks.copies.definitions import definition
-from headproof.checks.copies.floats import FloatReader, as_a_literal
+from headproof.checks.copies.floats import FloatReader
 from headproof.checks.copies.library_calls import (
     CopiedLibraryFunction,
     Forbidden,
@@ -44,15 +41,13 @@ from headproof.checks.copies.library_calls import (
     name_of,
     package,
 )
-from headproof.checks.copies.literals import meanings, rounded_short
-from headproof.checks.copies.origins import ROUNDED, TRUSTED, UNSEEN, Origin, Origins, of_a_library
+from headproof.checks.copies.literals import meanings
+from headproof.checks.copies.namespaces import LIBRARIES, READ_AS_SOURCE, Globals, Namespaces
+from headproof.checks.copies.origins import ROUNDED, TRUSTED, UNSEEN, Origin
 from headproof.checks.libraries.arrays import Numbers, StandIn
 from headproof.checks.libraries.whole_numbers import Whole, plain
 from headproof.theory.dissimilarities import Dissimilarity
 
-# Code from these is never copied: each function has a stand-in, or is called as it is.
-_LIBRARIES = frozenset({"numpy", "torch", "flint", "numba", *sys.stdlib_module_names})
-_READ_AS_SOURCE = ("headproof", "scipy", "sklearn")  # Copied, and yet not the user's.
 _NUMERIC_LIBRARIES = ("numpy", "scipy", "torch", "math")
 # What these hold is the user's, where a layer's own parameters are the library's.
 _TORCH_CONTAINERS = ("torch.nn.modules.module", "torch.nn.modules.container")
@@ -75,7 +70,7 @@ class Mirror:
         self.constants = self._floats.met  # The floats met so far in the user's code.
         self.whole_numbers: set[int] = set()
         self._copies: dict[int, tuple[Any, Any]] = {}
-        self._scopes: dict[int, _Scope] = {}
+        self.files = Namespaces(self.copy, self._floats)
         self._classes: dict[int, type] = {}  # The original of each copied class.
 
     def copy(self, value: Any, origin: _FindOrigin = lambda: TRUSTED) -> Any:
@@ -96,7 +91,7 @@ class Mirror:
 
     def _copied_fields(self, held: dict[str, Any], holder: type) -> dict[str, Any]:
         def origin(name: str) -> Origin:
-            files = [scope.origins for scope in self._scopes.values() if scope.origins.has_source]
+            files = self.files.sources
             found = (file.of_field(each) for file in files for each in (name, holder.__name__))
             return Origin().union(*found) or TRUSTED
 
@@ -187,28 +182,11 @@ class Mirror:
         chosen = self.numbers.ask(lambda seen: function.dispatch(type(seen)), plain(first))
         return self.copy(chosen)(first, *rest, **options)
 
-    def _scope(self, names: dict[str, Any], path: str) -> "_Scope":
-        if id(names) not in self._scopes:
-            self._scopes[id(names)] = _Scope(self, names, path)
-            self._floats.rounded_short |= rounded_short(path, names)
-        return self._scopes[id(names)]
-
-    def attribute(self, holder: ModuleType | Dissimilarity, name: str) -> Any:
-        """A number in another of the user's files is read from that file's source."""
-        value, names = getattr(holder, name), vars(holder)
-        if package(names.get("__name__", "headproof")) in (*_LIBRARIES, *_READ_AS_SOURCE):
-            return self.copy(value, lambda: TRUSTED | of_a_library(value))
-        is_patched = any(scope.origins.assigns_field(name) for scope in self._scopes.values())
-        path = names.get("__file__") or ""
-        if is_patched or callable(value) or name not in names or not path.endswith(".py"):
-            return self.copy(value, lambda: UNSEEN)
-        return self._scope(names, path)[name]
-
     def _function(self, function: FunctionType) -> Any:
         code = function.__code__
-        path = code.co_filename if package(function.__module__) not in _READ_AS_SOURCE else ""
+        path = code.co_filename if package(function.__module__) not in READ_AS_SOURCE else ""
         self._floats.owner = self._floats.owner or f"{path}:{code.co_firstlineno}"
-        scope = self._scope(function.__globals__, path)
+        scope = self.files.of(function.__globals__, path)
         cells = tuple(CellType() for _ in function.__closure__ or ())
         twin = FunctionType(self._code(code), scope, closure=cells)
         self._remember(function, twin)
@@ -284,9 +262,6 @@ class Mirror:
                 object.__setattr__(twin, name, value)
         return twin
 
-    def imported(self, *arguments: Any, **options: Any) -> Any:
-        return self.copy(builtins.__import__(*arguments, **options))
-
     def restored(self, value: Any) -> Any:
         """`value` as the user wrote it, for code that is not copied."""
         if type(value) in (list, tuple):
@@ -298,28 +273,6 @@ class Mirror:
         return self._classes.get(id(value), plain(value))
 
 
-class _Scope(dict[str, Any]):
-    """A module's globals, each copied when it is first read."""
-
-    def __init__(self, mirror: Mirror, original: dict[str, Any], path: str) -> None:
-        special = {key: original.get(key) for key in ("__name__", "__package__", "__spec__")}
-        super().__init__(special, __builtins__=vars(builtins) | {"__import__": mirror.imported})
-        self.mirror, self.original, self.path = mirror, original, path
-        self.origins = Origins(path, original)
-
-    def __missing__(self, name: str) -> Any:
-        holder = self.original if name in self.original else vars(builtins)
-        value = holder[name]
-        if not callable(value) and (source := self.origins.imported(name)):
-            self[name] = self.mirror.attribute(*source)
-            return self[name]
-        self[name] = self.mirror.copy(value, partial(self.origins.of_global, name))
-        is_finite = isinstance(value, float) and math.isfinite(value)
-        if is_finite and (again := definition(name, self.path, self.original)):
-            self[name] = as_a_literal(self.mirror.copy(again)(), value)
-        return self[name]
-
-
 class _Attributes:
     """A module or a built-in dissimilarity, whose attributes are copied as they are read."""
 
@@ -327,14 +280,14 @@ class _Attributes:
         self.__mirror, self.__original = mirror, original
 
     def __getattr__(self, name: str) -> Any:
-        return self.__mirror.attribute(self.__original, name)
+        return self.__mirror.files.attribute(self.__original, name)
 
     def __call__(self, p: Any, q: Any) -> Any:
         return self.formula(p, q)
 
 
 def is_copied(frame: FrameType) -> bool:
-    return isinstance(frame.f_globals, _Scope)
+    return isinstance(frame.f_globals, Globals)
 
 
 def escaped_copying(frame: FrameType) -> bool:
@@ -352,7 +305,7 @@ def _holds_our_numbers(value: Any) -> bool:
 
 
 def _is_library(module: str | None) -> bool:
-    return package(module) in _LIBRARIES or str(module).startswith("headproof.theory.terms")
+    return package(module) in LIBRARIES or str(module).startswith("headproof.theory.terms")
 
 
 def _is_users(cls: type) -> bool:

@@ -51,6 +51,7 @@ class Origins:
     def __init__(self, path: str, names: dict[str, Any]) -> None:
         module = parsed("".join(linecache.getlines(path)))
         self.has_source, self._bindings = bool(module.body), bindings_in(module)
+        self.has_halves = self._bindings.has_halves
         self._path, self._names = path, names
         self._known: dict[Slot, Origin] = {}
 
@@ -60,12 +61,14 @@ class Origins:
     def of_field(self, name: str) -> Origin:
         return self._of_slot(Slot(name, FIELD))
 
-    def assigns_field(self, name: str) -> bool:
-        return Slot(name, FIELD) in self._bindings.values
+    def of_patches(self, name: str) -> Origin:
+        """What this file may assign to a global of another, as `config.EPS = 0.0` does."""
+        return self.of_field(name) if Slot(name, FIELD) in self._bindings.values else Origin()
 
     def imported(self, name: str) -> tuple[ModuleType, str] | None:
-        """The module that a global comes from and its name there, if this file never changes it."""
-        if name not in self._names or Slot(name, MODULE) in self._bindings.values:
+        """The module that a global comes from and its name there, unless it was changed since."""
+        can_change = not isinstance(self._names.get(name), float)
+        if can_change and Slot(name, MODULE) in self._bindings.values:
             return None
         for statement in reversed(self._bindings.imports):
             with suppress(ImportError, KeyError):
@@ -98,8 +101,10 @@ class Origins:
     def _of_slot(self, slot: Slot) -> Origin:
         if slot not in self._known:
             self._known[slot] = Origin({slot})
-            found = [self._of(*each) for each in self._bindings.values.get(slot, ())]
-            origin = Origin().union(*found) - {slot} or self._unseen
+            for _ in range(2):  # The second turn takes `x -= 1e-20` from the first value of x.
+                found = [self._of(*each) for each in self._bindings.values.get(slot, ())]
+                self._known[slot] = self._known[slot].union(*found)
+            origin = self._known[slot] - {slot} or self._unseen
             self._known[slot] = Origin(Source.ROUNDED if type(x) is Slot else x for x in origin)
         return self._known[slot]
 

@@ -19,6 +19,7 @@ _RELATIVE_ERROR = {"double": 2.0**-40, "single": 2.0**-18}
 # its error is not relative to its own size.
 _UNIT_OF_CANCELLATION = 2.0**-60
 _ERROR_OF_CANCELLATION = 2.0**-48
+_ERROR_OF_CANCELLATION_IN_SINGLES = 2.0**-21
 _LARGEST_NOISE = 2.0**-36
 _MOST_BITS_WRITTEN = 8
 _LIMITS_OF_FLOATS = {
@@ -42,12 +43,14 @@ class Enclosure(NamedTuple):
     @classmethod
     def around(cls, value: float, source: str = "", error: float | None = None) -> "Enclosure":
         """`error` bounds that of the calculation, if its steps are seen. If they are not, some
-        may have cancelled digits or been in float32."""
+        may have been in float32, or have cancelled digits, as `np.cos(np.pi / 2)` does."""
         # A float32 is still one after `.item()`, so the precision is read from the value.
         is_single = 1e-38 < abs(value) < 1e38 and float(np.float32(value)) == value
         precision = "single" if is_single or error is None else "double"
         radius = abs(Fraction(value)) * Fraction(_RELATIVE_ERROR[precision])
-        if value % _UNIT_OF_CANCELLATION == 0:
+        if error is None and is_single:
+            radius += Fraction(_ERROR_OF_CANCELLATION_IN_SINGLES)
+        elif error is None or value % _UNIT_OF_CANCELLATION == 0:
             radius += Fraction(_ERROR_OF_CANCELLATION)
         radius = max(radius, Fraction(error or 0))
         return cls(value, Fraction(value) - radius, Fraction(value) + radius, source)
@@ -67,6 +70,8 @@ class Enclosure(NamedTuple):
 def read_constant(number: float | np.floating) -> Fraction | Enclosure:
     """What a finite float stands for."""
     value = float(number)
+    if isinstance(number, np.float16) and not value.is_integer():
+        return Enclosure.around(value, error=error_of_a_half(value))
     narrow = isinstance(number, np.float32 | np.float16)
     written = Decimal(str(number) if narrow else repr(value)).normalize()
     if len(written.as_tuple().digits) <= _MOST_DIGITS_WRITTEN["single" if narrow else "double"]:
@@ -74,6 +79,11 @@ def read_constant(number: float | np.floating) -> Fraction | Enclosure:
     if abs(value) in _LIMITS_OF_FLOATS or _is_short_in_binary(value):
         return Fraction(value)
     return Enclosure.around(value)
+
+
+def error_of_a_half(value: float) -> float:
+    """That of a few roundings to bfloat16, of this float or of numbers near 1."""
+    return max(abs(value), 1) * 2.0**-6
 
 
 def read_typed(number: float) -> Fraction | Enclosure:

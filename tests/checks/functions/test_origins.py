@@ -107,6 +107,11 @@ INACCURATE = {
     "(np.pi + 1e-12 - np.pi) * 1e12": lambda: arb(1),
     "(1 + 1e-17 - 1) * 1e17": lambda: arb(1),
     "1 / torch.log(torch.tensor(2.0)).item()": lambda: 1 / arb.const_log2(),
+    "np.cos(np.pi / 2) ** 2": lambda: arb(0),
+    "np.abs(np.sin(np.pi * np.arange(3)))[2]": lambda: arb(0),
+    "(1 - torch.tensor(0.999)).item()": lambda: arb("0.001"),
+    "torch.tensor(2.0).log().bfloat16().item()": arb.const_log2,
+    "float(np.float16(1) / np.float16(3))": lambda: arb(1) / 3,
     "1 / (1 - np.array([0.9999999])).item()": lambda: arb(10**7),
 }
 SEEN = [way for way, code in WAYS.items() if "torch" not in code and way not in ("alias", "global")]
@@ -151,7 +156,8 @@ def test_an_accurate_calculation_has_a_narrow_enclosure(way, number, tmp_path):
 @pytest.fixture
 def other_file(tmp_path):
     yield tmp_path / "their_constants.py"
-    sys.modules.pop("their_constants")
+    del sys.modules["their_constants"]
+    sys.modules.pop("their_constants.settings", None)
 
 
 IMPORTS = {
@@ -167,7 +173,7 @@ IMPORTS = {
     [
         ("1.0", fmpq(1)),
         ("1 / (1 - 0.99999)", fmpq(100000)),
-        ("0.5 + 1e-20", fmpq(1, 2) + fmpq(1, 10**20)),
+        ("0.5 + 1e-20", None),
         ("math.tanh(30)", None),
     ],
 )
@@ -181,12 +187,36 @@ def test_an_imported_number_is_read_from_its_own_file(name, number, meant, other
 
 @pytest.mark.parametrize(
     ("change", "name"),
-    [("c.K = math.tanh(30)", "c.K"), ("K = math.tanh(30)", "K"), ("L[0] = math.tanh(30)", "L[0]")],
+    [
+        ("c.K = math.tanh(30)", "c.K"),
+        ("c.K = math.tanh(30)", "c.read()"),
+        ("K = math.tanh(30)", "K"),
+        ("L[0] = math.tanh(30)", "L[0]"),
+        ("vars(c).update(KEEP=1.0)", "c.KEEP"),
+        ("KEEP = 1.0\nfrom their_constants import *", "KEEP"),
+    ],
 )
 def test_an_imported_number_that_is_changed_is_in_doubt(change, name, other_file):
-    other_file.write_text("K = 1.0\nL = [1.0]\n")
+    other_file.write_text("K = 1.0\nL = [1.0]\nKEEP = 1 - 1e-20\ndef read(): return K\n")
     source = f"import their_constants as c\nfrom their_constants import K, L\n{change}\n"
     assert readings(f"{source}relation = lambda p: claim({name} + 0 * p[0])", other_file.parent)[1]
+
+
+@pytest.mark.parametrize("name", ["settings.K", "their_constants.settings.K", "their_constants.K"])
+def test_a_package_may_import_itself_in_a_circle(name, other_file):
+    package = other_file.with_suffix("")
+    package.mkdir()
+    (package / "__init__.py").write_text("from . import settings\nfrom .settings import *\n")
+    (package / "settings.py").write_text("K = 1.0\n")
+    source = "import their_constants\nfrom their_constants import settings\n"
+    source += f"relation = lambda p: claim({name} + 0 * p[0])"
+    assert readings(source, other_file.parent) == (1, False)
+
+
+def test_a_definition_may_read_the_import_that_it_replaces(other_file):
+    other_file.write_text("K = 1 / 3\n")
+    source = "from their_constants import K\nK = K * 1\nrelation = lambda p: claim(K + 0 * p[0])"
+    assert readings(source, other_file.parent)[1]
 
 
 @pytest.mark.parametrize("number", EXACT)
@@ -226,6 +256,8 @@ def test_a_number_that_was_rounded_in_steps_is_an_enclosure(source, tmp_path):
         "S = torch.nn.Sequential(torch.nn.ReLU())\n"
         "relation = lambda p: claim(S(torch.tensor(p))[0])",
         "def relation(p, k=0.5):\n    k = k + 0 * np.exp(p[0])\n    return claim(k)",
+        "KIND = torch.bfloat16\nE = json.loads('0.1')\n"
+        "relation = lambda p: claim(5 * E + 0 * p[0])",
         "A = np.array([1, 2, 1]) / 4\nrelation = lambda p: claim(A[1] + 0 * p[0])",
         "for k in np.linspace(0, 0.5, 3): relation = lambda p, k=k: claim(k + 0 * p[0])",
     ],
@@ -272,6 +304,8 @@ def test_a_typed_one_stays_exact(source, tmp_path):
         ("S = {math.tanh(30): 0}", "max(S)", "1"),
         ("from collections import deque\nS = deque([np.tanh([30.0])])", "S[0][0]", "1"),
         ("from collections import UserDict\nS = UserDict(k=np.tanh([30]))", "S['k'][0]", "1"),
+        ("C = 2.0\nC -= 1e-20", "C", "2"),
+        ("S = torch.nn.Module()\nS.register_buffer('k', torch.tensor(70**0.5))", "8.3666", "S.k"),
         ("S = torch.nn.Module()\nS.k = math.tanh(30)", "S.k", "1"),
         ("from enum import Enum\nclass E(Enum):\n    A = math.tanh(30)", "E.A.value", "1"),
         ("class C:\n    k = cached_property(lambda _: math.tanh(30))\nS = C()", "S.k", "1"),

@@ -136,7 +136,7 @@ def test_a_row_is_divided_by_its_sum_exactly():
 def test_a_rounded_constant_holds_what_was_meant(rounded, meant, widest):
     terms = [as_term(x) for x in (Enclosure.around(float(rounded), error=0), rounded, meant)]
     ball, unseen, true = (each.item() for each in in_balls(terms, {}, 128))
-    assert unseen.contains(ball) and unseen.rad() < abs(rounded) * 4e-6 + 1e-14
+    assert unseen.contains(ball) and unseen.rad() < abs(rounded) * 4e-6 + 5e-7
     [(value, error)] = with_errors([as_term(rounded)], {})
     assert ball.contains(true) and widest / 100 < ball.rad() < widest
     assert value == rounded and abs(Fraction(float(value)) - meant) <= float(error) < widest
