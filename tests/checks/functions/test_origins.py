@@ -111,6 +111,8 @@ INACCURATE = {
     "np.abs(np.sin(np.pi * np.arange(3)))[2]": lambda: arb(0),
     "(1 - torch.tensor(0.999)).item()": lambda: arb("0.001"),
     "torch.tensor(2.0).log().bfloat16().item()": arb.const_log2,
+    "torch.tensor(-5.0).exp().half().item()": lambda: arb(-5).exp(),
+    "torch.tensor(1 - 1e-4).half().item()": lambda: arb("0.9999"),
     "float(np.float16(1) / np.float16(3))": lambda: arb(1) / 3,
     "1 / (1 - np.array([0.9999999])).item()": lambda: arb(10**7),
 }
@@ -146,7 +148,16 @@ def test_exact_evaluation_covers_the_error_of_a_calculation(source, number, tmp_
 
 
 @pytest.mark.parametrize(
-    "number", ["1 / 3", "math.log(2)", "2**0.5", "np.pi", "np.sqrt(np.pi) / 2"]
+    "number",
+    [
+        "1 / 3",
+        "math.log(2)",
+        "2**0.5",
+        "np.pi",
+        "np.log2(3)",
+        "math.log10(3)",
+        "np.sqrt(np.pi) / 2",
+    ],
 )
 @pytest.mark.parametrize("way", ["default", "dict", "array", "factory", "dataclass"])
 def test_an_accurate_calculation_has_a_narrow_enclosure(way, number, tmp_path):
@@ -236,6 +247,9 @@ def test_a_typed_number_stays_exact(way, number, tmp_path):
         "def scale(x): x /= x.sum()\nA = np.array([1.0, 1e-20])\nscale(A)\nK = A[0]",
         "A = np.ones((2, 2))\nfor row in A: row -= 1e-20\nK = A[0, 0]",
         "from math import tanh as f\nglobals()['K'] = f(30)",
+        "globals()['K'] = math.tanh(30)",
+        "globals()['K'] = math.tanh(-30)",
+        "globals()['K'] = -(0.5 + 1e-20)",
         "A = np.ones(2)\nA -= 1e-20\nK = A[0]",
         "A = np.ones(2)\nA[0] = np.tanh(20)\nK = A[0]",
         "A = np.full(2, -800.0)\nnp.exp(A, out=A)\nK = A[0]",
