@@ -25,14 +25,15 @@ class Bindings:
         self.defaults: dict[Slot, ast.expr] = {}
         self.scopes: dict[int, list[Scope]] = defaultdict(list)  # By a function's first line.
         self._functions: dict[str, list[Function]] = defaultdict(list)  # By the name called.
-        for holder in ast.walk(module):
+        nodes = list(ast.walk(module))
+        for holder in nodes:
             for node in ast.iter_child_nodes(holder):
                 if isinstance(node, ast.FunctionDef):
                     called = getattr(holder, "name", "") if node.name == "__init__" else node.name
                     self._functions[called].append(node)
-        self._globals = {n for x in ast.walk(module) if isinstance(x, ast.Global) for n in x.names}
-        self.imports = [x for x in ast.walk(module) if isinstance(x, ast.ImportFrom)]
-        self.has_halves = any(_names_a_half(x) for x in ast.walk(module))
+        self._globals = {n for x in nodes if isinstance(x, ast.Global) for n in x.names}
+        self.imports = [x for x in nodes if isinstance(x, ast.ImportFrom)]
+        self.has_halves = any(map(_names_a_half, nodes))
         self._changes: list[tuple[str, ast.expr, Scope]] = []  # Those that are made in place.
         pending: list[tuple[ast.AST, Scope, bool]] = [(module, (), False)]
         for node, scope, is_class in pending:

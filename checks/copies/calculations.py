@@ -7,8 +7,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
+from headproof.theory.proofs.forms.enclosures import ball
 from headproof.theory.terms.balls import rounded_ball
 from headproof.theory.terms.constants import Enclosure, read_typed
 
@@ -53,4 +54,4 @@ def as_ball(number: float | Calculated | Fraction | Enclosure) -> arb:
         number = read_typed(number)
     if isinstance(number, Enclosure):
         return rounded_ball(number)
-    return arb(fmpq(*number.as_integer_ratio()))
+    return ball(Fraction(number))

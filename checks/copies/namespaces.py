@@ -65,9 +65,11 @@ class Namespaces:
 
     def copied_global(self, file: Globals, name: str) -> Any:
         value = (file.original if name in file.original else vars(builtins))[name]
+        if not _is_data(value):
+            return self._copy(value, lambda: file.origins.of_global(name))
         others = (each for each in self.sources if each is not file.origins)
-        patches = Origin().union(*(each.of_patches(name) for each in others if _is_data(value)))
-        if _is_data(value) and not patches and name not in file.begun:
+        patches = Origin().union(*(each.of_patches(name) for each in others))
+        if not patches and name not in file.begun:
             file.begun.add(name)
             if source := file.origins.imported(name):
                 return self.attribute(*source)

@@ -155,8 +155,8 @@ class Origins:
             or package(getattr(called, "__module__", "")) in _NOT_CALCULATING
         ):
             return UNSEEN | self._of_all(parts, scope)
-        for function, on_balls in FUNCTIONS if len(parts) == 1 else ():
-            if called is function:
+        for function, on_balls in FUNCTIONS:
+            if called is function and len(parts) == 1:
                 numbers = (x for x in self._of(parts[0], scope) if isinstance(x, _NUMBER))
                 return ROUNDED | {y for x in numbers if (y := calculated(function, on_balls, x))}
         return ROUNDED

@@ -87,7 +87,7 @@ def error_of_a_half(value: float) -> float:
 
 
 def read_typed(number: float) -> Fraction | Enclosure:
-    """The same, for a float that no calculation has made."""
+    """What a finite float that no calculation has made stands for."""
     return Enclosure.around(number, error=0) if is_long(number) else read_constant(number)
 
 
